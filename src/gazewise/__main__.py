@@ -1,0 +1,3 @@
+from gazewise.cli import main
+
+main()

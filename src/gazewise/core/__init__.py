@@ -1,0 +1,1 @@
+"""Angles and chain inference, as pure functions that know nothing of cars or crowds."""

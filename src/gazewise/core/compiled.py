@@ -1,0 +1,35 @@
+"""How every per-frame loop is compiled."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Every fast-math licence except those that assume there is no NaN: a lost value is NaN here.
+_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+
+
+def compiled(function: Function) -> Function:
+    """Compile with Numba on first use, and cache the machine code on disk."""
+    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+
+
+class _CompileNotice(event.Listener):
+    """Explains the first run's wait, once."""
+
+    said = False
+
+    def on_start(self, started: event.Event) -> None:
+        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("gazewise"):
+            self.said = True
+            logging.getLogger("gazewise").warning("Compiling for this machine; later runs skip this wait.")
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

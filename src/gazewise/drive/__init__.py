@@ -1,0 +1,1 @@
+"""From a driver's uncalibrated angles to cabin zones."""

@@ -1,0 +1,145 @@
+"""A cabin: named zones as the driver sees them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from gazewise.core.angles import to_angles
+from gazewise.core.errors import InputError
+
+Role = Literal["road", "driving", "other"]
+
+OTHER = "other"  # a look at no zone
+UNKNOWN = "unknown"  # nothing is known
+
+# Role and rough share of ordinary driving time, for the usual names.
+USUAL_ZONES: dict[str, tuple[Role, float]] = {
+    "road": ("road", 0.65),
+    "windshield": ("driving", 0.06),
+    "rear_mirror": ("driving", 0.05),
+    "instruments": ("driving", 0.06),
+    "center_stack": ("other", 0.05),
+    "left_mirror": ("driving", 0.04),
+    "left_window": ("driving", 0.02),
+    "right_mirror": ("driving", 0.03),
+    "right_window": ("driving", 0.02),
+}
+UNUSUAL_ZONE: tuple[Role, float] = ("other", 0.03)
+MAX_ZONES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Zone:
+    name: str
+    outline_deg: np.ndarray  # (V, 2) corners of a polygon in yaw and pitch
+    role: Role
+    share: float  # usual share of time; only the ratios between zones matter
+    corners_m: np.ndarray | None = None  # (V, 3) right, up, forward, when the zone is a 3-D panel
+
+    @classmethod
+    def polygon(
+        cls, name: str, outline_deg: np.ndarray, role: Role | None = None, share: float | None = None
+    ) -> "Zone":
+        usual_role, usual_share = USUAL_ZONES.get(name, UNUSUAL_ZONE)
+        return cls(name, np.asarray(outline_deg, float), role or usual_role, share or usual_share)
+
+    @classmethod
+    def box(
+        cls,
+        name: str,
+        yaw_deg: tuple[float, float],
+        pitch_deg: tuple[float, float],
+        role: Role | None = None,
+        share: float | None = None,
+    ) -> "Zone":
+        (left, right), (low, high) = yaw_deg, pitch_deg
+        return cls.polygon(name, np.array([[left, low], [right, low], [right, high], [left, high]]), role, share)
+
+    @classmethod
+    def panel(
+        cls,
+        name: str,
+        corners_m: np.ndarray,
+        eye_m: np.ndarray,
+        role: Role | None = None,
+        share: float | None = None,
+    ) -> "Zone":
+        """A flat panel as seen from the eye. Its straight edges curve in yaw and pitch, so each is subdivided."""
+        corners = np.asarray(corners_m, float)
+        edges = np.linspace(corners, np.roll(corners, -1, axis=0), 8, endpoint=False, axis=1)
+        outline = to_angles(edges.reshape(-1, 3) - eye_m)
+        return replace(cls.polygon(name, outline, role, share), corners_m=corners)
+
+    @property
+    def area_deg2(self) -> float:
+        yaw, pitch = self.outline_deg.T
+        return float(abs(yaw @ np.roll(pitch, 1) - pitch @ np.roll(yaw, 1)) / 2)
+
+    @property
+    def bounds_deg(self) -> np.ndarray:
+        """(2, 2): the lowest yaw and pitch, then the highest."""
+        return np.array([self.outline_deg.min(axis=0), self.outline_deg.max(axis=0)])
+
+    @property
+    def centre_deg(self) -> np.ndarray:
+        return self.bounds_deg.mean(axis=0)
+
+    def contains(self, directions_deg: np.ndarray) -> np.ndarray:
+        """Whether each (..., 2) direction is inside, by counting the edges crossed to its right."""
+        yaw, pitch = directions_deg[..., 0], directions_deg[..., 1]
+        inside = np.zeros(yaw.shape, bool)
+        for (yaw0, pitch0), (yaw1, pitch1) in zip(self.outline_deg, np.roll(self.outline_deg, 1, 0), strict=True):
+            if pitch0 != pitch1:
+                crossing = yaw0 + (pitch - pitch0) * (yaw1 - yaw0) / (pitch1 - pitch0)
+                inside ^= ((pitch0 > pitch) != (pitch1 > pitch)) & (yaw < crossing)
+        return inside
+
+
+@dataclass(frozen=True, eq=False)
+class Cabin:
+    """Where zones overlap, the smaller is in front.
+
+    Zones are numbered in order; `other` has the next number and `unknown` the one after.
+    """
+
+    name: str
+    zones: tuple[Zone, ...]
+    eye_m: np.ndarray | None = None  # the eye point that the panels were seen from
+
+    def __post_init__(self) -> None:
+        names = [zone.name for zone in self.zones]
+        if "road" not in names:
+            raise InputError(f"the cabin has no zone named 'road' (it has {', '.join(names) or 'none'}); add one")
+        if len(set(self.labels)) < len(self.labels):
+            raise InputError(f"zone names must differ, and '{OTHER}' and '{UNKNOWN}' are taken; rename the zone")
+        if len(names) > MAX_ZONES:
+            raise InputError(f"the cabin has {len(names)} zones and the limit is {MAX_ZONES}; merge some")
+        for zone in self.zones:
+            if not zone.area_deg2 > 0:
+                raise InputError(f"zone '{zone.name}' has no area as seen from the eye; check its corners")
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The name that each zone number stands for."""
+        return (*(zone.name for zone in self.zones), OTHER, UNKNOWN)
+
+    @property
+    def road(self) -> int:
+        return self.labels.index("road")
+
+    @property
+    def other(self) -> int:
+        return len(self.zones)
+
+    @property
+    def unknown(self) -> int:
+        return len(self.zones) + 1
+
+    def zone_at(self, directions_deg: np.ndarray) -> np.ndarray:
+        """The zone number of each (..., 2) true direction."""
+        numbers = np.where(np.isnan(directions_deg).any(axis=-1), self.unknown, self.other)
+        for number in np.argsort([-zone.area_deg2 for zone in self.zones], kind="stable"):
+            numbers[self.zones[number].contains(directions_deg)] = number
+        return numbers

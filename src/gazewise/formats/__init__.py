@@ -1,0 +1,1 @@
+"""Files and packets, to and from the records of the other packages."""

@@ -1,0 +1,1 @@
+"""The public entry points: one drive, a study of many, one scene."""

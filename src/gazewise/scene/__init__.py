@@ -1,0 +1,1 @@
+"""From tracked heads to head directions, learned from one scene."""

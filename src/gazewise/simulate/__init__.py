@@ -1,0 +1,1 @@
+"""Drives and crowds with known answers, for the demo, tests and benchmarks."""

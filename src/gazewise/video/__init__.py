@@ -1,0 +1,1 @@
+"""Video, to and from the records of the other packages."""
