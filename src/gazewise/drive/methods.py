@@ -1,0 +1,66 @@
+"""Every way of getting from a log to zones, by name. A method's module is imported when it is run."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gazewise.core.errors import InputError
+
+if TYPE_CHECKING:
+    from gazewise.drive.cabin import Cabin
+    from gazewise.drive.calibration import Calibration
+    from gazewise.drive.estimate import Estimate
+    from gazewise.drive.log import DriveLog
+    from gazewise.drive.thesis.models import TrainedModel
+
+DEFAULT_METHOD = "adaptive"
+
+
+@dataclass(frozen=True)
+class Method:
+    """Functions are named as module:function within gazewise.drive, and take a log and a cabin."""
+
+    summary: str
+    whole: str  # may look at the whole drive
+    live: str | None = None  # answers each frame from the past alone
+    takes: tuple[str, ...] = ()  # which of run_method's `start` and `model` it uses
+
+
+METHODS = {
+    "adaptive": Method("calibrates itself; the default", "adaptive:estimate_zones", "live:replay", ("start",)),
+    "fixed": Method("the cabin's zones on the raw angles", "baselines:fixed", "baselines:fixed"),
+    "centred": Method("those zones around the commonest direction", "baselines:centred"),
+    "openpilot": Method("on or off the road, from head pose", "baselines:openpilot", "baselines:openpilot"),
+}
+
+
+def check_method(name: str, *, live: bool = False, start: object = None, model: object = None) -> Method:
+    """The method of that name, if it can run with these options. Cheap, so call it before reading any log."""
+    if name not in METHODS:
+        raise InputError(f"there is no method '{name}'; choose from {', '.join(METHODS)}")
+    method = METHODS[name]
+    if live and not method.live:
+        able = ", ".join(other for other in METHODS if METHODS[other].live)
+        raise InputError(f"method '{name}' needs the whole drive and cannot run live; these can: {able}")
+    for option, value, words in (("start", start, "saved calibration"), ("model", model, "trained model")):
+        if value is not None and option not in method.takes:
+            able = ", ".join(other for other in METHODS if option in METHODS[other].takes)
+            raise InputError(f"method '{name}' takes no {words}; leave it out, or choose from: {able}")
+    return method
+
+
+def run_method(
+    name: str,
+    log: "DriveLog",
+    cabin: "Cabin",
+    *,
+    live: bool = False,
+    start: "Calibration | None" = None,
+    model: "TrainedModel | None" = None,
+) -> "Estimate":
+    """The zone of every frame. `start` is a saved calibration, and `model` comes from `gazewise train`."""
+    method = check_method(name, live=live, start=start, model=model)
+    module, function = (method.live if live and method.live else method.whole).split(":")
+    options = {"start": start, "model": model}
+    run = getattr(import_module(f"gazewise.drive.{module}"), function)
+    return run(log, cabin, **{option: options[option] for option in method.takes})
