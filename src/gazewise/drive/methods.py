@@ -31,6 +31,15 @@ METHODS = {
     "fixed": Method("the cabin's zones on the raw angles", "baselines:fixed", "baselines:fixed"),
     "centred": Method("those zones around the commonest direction", "baselines:centred"),
     "openpilot": Method("on or off the road, from head pose", "baselines:openpilot", "baselines:openpilot"),
+    "thesis": Method("the thesis's final algorithm", "thesis.final:whole", "thesis.final:in_batches", ("model",)),
+    "gbg": Method("its clustering alone", "thesis.final:gbg_whole", "thesis.final:gbg_in_batches"),
+    "hmm": Method("gbg with the thesis's correction", "thesis.correction:predict_poor_frames", None, ("model",)),
+    "viterbi": Method("gbg with that chain decoded whole", "thesis.correction:decode_poor_frames", None, ("model",)),
+    "em": Method("a Gaussian mixture started on the zones", "thesis.clusterers:em"),
+    "kmeans": Method("k-means", "thesis.clusterers:kmeans"),
+    "fuzzy": Method("fuzzy c-means", "thesis.clusterers:fuzzy"),
+    "dbscan": Method("clusters by density", "thesis.clusterers:dbscan"),
+    "cdbscan": Method("clusters by density, kept apart at the zones' centres", "thesis.clusterers:cdbscan"),
 }
 
 

@@ -25,7 +25,7 @@ class SimulatedDrive:
     cabin: Cabin
     zone: np.ndarray  # (N) index into cabin.labels; a move belongs to the glance that it leads into
     gaze_deg: np.ndarray  # (N, 2) in the cabin's frame
-    moving: np.ndarray  # (N) the eyes are between two fixations
+    moving: np.ndarray  # (N) the eyes are on their way from one zone to another
 
     @property
     def labels(self) -> np.ndarray:
@@ -33,7 +33,7 @@ class SimulatedDrive:
         return np.array(self.cabin.labels)[self.zone]
 
     def accuracy(self, zone: np.ndarray) -> float:
-        """The share of these zone numbers that are right, over the frames where the eyes are at rest."""
+        """The share of these zone numbers that are right, leaving out the moves between zones."""
         return float(np.mean((zone == self.zone)[~self.moving]))
 
 

@@ -62,7 +62,8 @@ def behave(time_s: np.ndarray, cabin: Cabin, conditions: Conditions, seed: list[
     aims = np.clip(aims, targets - EYE_RANGE_DEG, targets + EYE_RANGE_DEG)
     head = _follow(aims, starts_s + HEAD_DELAY_S, time_s) + wander(time_s, 3, 1.2, rng)
     speed = CRUISE_MPS / (1 + np.abs(np.interp(time_s, starts_s, bend_deg)) / 15) + wander(time_s, 30, 1, rng)[:, 0]
-    return Behaviour(zones[fixation], gaze, head, to_go > 0, fixation, np.maximum(speed, 0))
+    moving = (to_go > 0) & (np.diff(zones, prepend=zones[0]) != 0)[fixation]
+    return Behaviour(zones[fixation], gaze, head, moving, fixation, np.maximum(speed, 0))
 
 
 def wander(time_s: np.ndarray, period_s: float, deviation: float, rng: np.random.Generator) -> np.ndarray:
