@@ -1,0 +1,104 @@
+"""Cabins by name or from TOML."""
+
+import os
+import unicodedata
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, StrictFloat, model_validator
+
+from gazewise.core.errors import InputError
+from gazewise.drive.cabin import USUAL_ZONES, Cabin, Role, Zone
+from gazewise.drive.vehicles import CABIN_NAMES, built_in_cabin
+from gazewise.formats.settings import Settings, checked, read_toml
+from gazewise.formats.tables import name_key, reading
+
+MAX_CORNERS = 200
+_MAX_REACH_M = 1000  # far enough for a "road" panel, and near enough to catch millimetres
+_RADIAN_CABIN_DEG = 3.2  # a whole cabin this narrow was written in radians
+
+Yaw = Annotated[StrictFloat, Field(ge=-180, le=180)]
+Pitch = Annotated[StrictFloat, Field(ge=-90, le=90)]
+Metres = Annotated[StrictFloat, Field(ge=-_MAX_REACH_M, le=_MAX_REACH_M)]
+Point = tuple[Metres, Metres, Metres]
+
+
+class _ZoneFile(Settings):
+    yaw_deg: tuple[Yaw, Yaw] | None = None
+    pitch_deg: tuple[Pitch, Pitch] | None = None
+    polygon_deg: list[tuple[Yaw, Pitch]] | None = Field(None, min_length=3, max_length=MAX_CORNERS)
+    corners_m: list[Point] | None = Field(None, min_length=3, max_length=MAX_CORNERS)
+    role: Role | None = None
+    share: float | None = Field(None, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        shapes = [self.yaw_deg or self.pitch_deg, self.polygon_deg, self.corners_m]
+        if sum(map(bool, shapes)) != 1 or bool(self.yaw_deg) != bool(self.pitch_deg):
+            raise ValueError("give one shape: yaw_deg with pitch_deg, or polygon_deg, or corners_m")
+        return self
+
+    def zone(self, name: str, eye_m: np.ndarray | None) -> Zone:
+        if self.yaw_deg and self.pitch_deg:
+            yaw, pitch = ((min(span), max(span)) for span in (self.yaw_deg, self.pitch_deg))
+            return Zone.box(name, yaw, pitch, self.role, self.share)
+        if self.polygon_deg:
+            zone = Zone.polygon(name, np.array(self.polygon_deg), self.role, self.share)
+            corners = zone.outline_deg
+        elif eye_m is None:
+            raise InputError(f"zone '{name}' is a panel, so the file needs eye_m = [right, up, forward] at its top")
+        else:
+            zone = Zone.panel(name, np.array(self.corners_m), eye_m, self.role, self.share)
+            corners = zone.outline_deg[:: len(zone.outline_deg) // len(self.corners_m or ())]
+            if np.abs(np.diff(zone.outline_deg[:, 0])).max() > 180:
+                raise InputError(f"zone '{name}' lies across the line straight behind the eye; {_AXES}")
+        if _edges_cross(corners):
+            raise InputError(f"the edges of zone '{name}' cross; list its corners in order around it")
+        return zone
+
+
+_AXES = "points are [right, up, forward]"
+
+
+class _CabinFile(Settings):
+    name: str | None = None
+    eye_m: Point | None = None
+    zones: dict[str, _ZoneFile]
+
+
+def _edges_cross(corners: np.ndarray) -> bool:
+    start = corners[:, 0] + 1j * corners[:, 1]
+    end = np.roll(start, -1)
+    along = (end - start).conj()[:, None]
+    straddles = (along * (start - start[:, None])).imag * (along * (end - start[:, None])).imag < -1e-9
+    return bool((straddles & straddles.T).any())
+
+
+def _zone_name(written: str) -> str:
+    """The usual names keep their roles and shares however they are typed: 'Left Mirror' is left_mirror."""
+    name = unicodedata.normalize("NFC", written).strip()
+    if not name or not name.isprintable():
+        raise InputError(f"{written!r} cannot be a zone's name; use printable text")
+    return next((usual for usual in USUAL_ZONES if name_key(usual) == name_key(name)), name)
+
+
+def read_cabin(source: "str | os.PathLike[str] | Cabin") -> Cabin:
+    """A built-in cabin by name (sedan, suv or truck, with -rhd for right-hand drive), or a TOML file's."""
+    if isinstance(source, Cabin):
+        return source
+    if (name := str(source).lower().replace("_", "-")) in CABIN_NAMES:
+        return built_in_cabin(name)
+    with reading(source):
+        path = Path(source)
+        if not path.exists():
+            raise InputError(f"this is neither a file nor a built-in cabin ({', '.join(CABIN_NAMES)})")
+        file = checked(_CabinFile, read_toml(path))
+        eye_m = np.array(file.eye_m) if file.eye_m else None
+        zones = tuple(zone.zone(_zone_name(name), eye_m) for name, zone in file.zones.items())
+        cabin = Cabin(file.name or path.stem, zones, eye_m)
+        if max(np.abs(zone.outline_deg).max() for zone in zones) < _RADIAN_CABIN_DEG:
+            raise InputError("every zone lies within a few degrees of straight ahead; give degrees, not radians")
+        if np.abs(zones[cabin.road].centre_deg).max() > 45:
+            raise InputError(f"the road is over 45 degrees from straight ahead, which is (0, 0); {_AXES}")
+        return cabin
