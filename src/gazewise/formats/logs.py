@@ -1,6 +1,7 @@
 """A tracker's table to a DriveLog."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -31,26 +32,43 @@ def read_log(source: Source, column_map: "MapSource | None" = None) -> DriveLog:
     """
     if isinstance(source, DriveLog):
         return source
-    with_map = open_log(source, column_map)
-    with reading(source):
-        return _read(*with_map)
-
-
-def open_log(source: Source, column_map: "MapSource | None" = None) -> tuple[Table, ColumnMap, set[str]]:
-    """The table, the parts of its map that it has, and the kinds of part that the user wrote."""
-    given, written = (None, set()) if column_map is None else read_column_map(column_map)
-    maps = [given] if given else [built_in_map(name) for name in BUILT_IN_MAPS]
+    maps, written = _candidate_maps(column_map)
     with reading(source):
         table = open_table(source, [name for each in maps for name in each.columns])
-        return table, _choose_map(table, maps, written), written
+        return _read(table, _choose_map(table, maps, written), written)
+
+
+def is_log(path: Path, column_map: "MapSource | None" = None) -> bool:
+    """Whether a file in a folder is meant as a log. A damaged one is, so that its fault gets reported."""
+    if path.suffix.lower() not in LOG_SUFFIXES:
+        return False
+    maps, _ = _candidate_maps(column_map)
+    try:
+        with reading(path):
+            table = open_table(path, [name for each in maps for name in each.columns])
+    except InputError:
+        return True
+    return any(_directions_found(table, each) for each in maps)
+
+
+def _candidate_maps(column_map: "MapSource | None") -> tuple[list[ColumnMap], set[str]]:
+    if column_map is None:
+        return [built_in_map(name) for name in BUILT_IN_MAPS], set()
+    given, written = read_column_map(column_map)
+    return [given], written
+
+
+def _directions_found(table: Table, candidate: ColumnMap) -> int:
+    return sum(_resembles(table, name) for part in (*candidate.gaze, *candidate.head) for name in part.needed)
 
 
 def _choose_map(table: Table, maps: list[ColumnMap], written: set[str]) -> ColumnMap:
+    """The parts of the best-fitting map that the table has. The kinds that the user has `written` must be there."""
+
     def fit(candidate: ColumnMap) -> tuple[bool, int]:
         usable = candidate.narrowed(table.has)
-        directions = {name for part in (*candidate.gaze, *candidate.head) for name in part.needed}
         complete = bool(usable.time and (usable.gaze or usable.head))
-        return complete, 0 if complete else sum(map(table.has, directions))
+        return complete, 0 if complete else _directions_found(table, candidate)
 
     full = max(maps, key=fit)
     usable = full.narrowed(table.has)

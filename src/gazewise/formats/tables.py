@@ -184,7 +184,7 @@ class _TextTable(Table):
         self.names = _trimmed(split_line(lines[above], self.separator))
         if headless and not best:
             width = len(split_line(lines[above], self.separator))
-            self.names = [*headless, *(f"column {number + 1}" for number in range(len(headless), width))][:width]
+            self.names = [*headless, *[""] * width][:width]
             above -= 1
         self._body = Body(text, self.separator, above + 1, self.names)
 
