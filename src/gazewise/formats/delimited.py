@@ -16,7 +16,7 @@ import polars as pl
 
 from gazewise.core.errors import InputError
 
-SEPARATORS = (",", "\t", ";", "|", " ")
+SEPARATORS = (",", "\t", ";", "|")  # failing these, spaces
 LINE = "#line"  # the column that holds each row's line number
 MAX_FILE_BYTES = 16 << 30
 MAX_UNZIPPED_BYTES = 2 << 30  # these are held in memory

@@ -65,6 +65,7 @@ def read_intervals(table: Table, rate_hz: float | None = None) -> Rows:
 def _spans(rows: Rows, start_s: pl.Expr, end_s: pl.Expr, others: Sequence[str]) -> Rows:
     renamed = (pl.col(name).alias(_kept_name(name)) for name in others)
     data = rows.data.select(start_s.alias("start_s"), end_s.alias("end_s"), *renamed)
+    data = data.with_columns(one_spelling(data[name]) for name in ("task", "condition") if name in data.columns)
     if data.is_empty():
         raise InputError("there are no spans of time under the header")
     backwards = (data["end_s"] < data["start_s"]).arg_true()
@@ -72,6 +73,11 @@ def _spans(rows: Rows, start_s: pl.Expr, end_s: pl.Expr, others: Sequence[str]) 
         start, end = data.row(backwards[0])[:2]
         raise InputError(f"{rows.place(backwards[0])}: the end ({end:.15g} s) is before the start ({start:.15g} s)")
     return Rows(data, rows.lines, rows.noun)
+
+
+def one_spelling(names: pl.Series) -> pl.Series:
+    """Names that differ in letter case alone take the spelling of the first, so that they count as one."""
+    return names.to_frame().select(pl.first().first().over(pl.first().str.to_lowercase())).to_series()
 
 
 def _kept_name(name: str) -> str:

@@ -135,6 +135,8 @@ def _renamed(
         label = names.get(label, by_key.get(name_key(label), label))
         return label if label in zones else spelling.get(name_key(label), label)
 
+    if len({zone.lower() for zone in zones}) == len(zones):
+        labels = labels.with_columns(intervals.one_spelling(labels["zone"]))
     renames = {label: rename(label) for label in labels["zone"].drop_nulls().unique()}
     return labels.with_columns(pl.col("zone").replace(renames)).filter(pl.col("zone") != "")
 

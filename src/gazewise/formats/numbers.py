@@ -20,8 +20,7 @@ def to_numbers(cells: pl.DataFrame, place: Callable[[int], str], separator: str 
     """Every column as Float64, null where blank. `place` names a row; `separator` is the file's, if any."""
     texts = [name for name, kind in cells.schema.items() if not (kind.is_numeric() or kind.is_temporal())]
     texts = [name for name in texts if cells.schema[name] != pl.Boolean]
-    tidy = cells.select(_tidy(pl.col(name).cast(pl.String)) for name in texts)
-    _refuse_ambiguous_marks(tidy, place, separator)
+    tidy = _settle_marks(cells.select(_tidy(pl.col(name).cast(pl.String)) for name in texts), place, separator)
     return pl.DataFrame(
         _parse(tidy[name], cells[name], place) if name in texts else _convert(cells[name]) for name in cells.columns
     )
@@ -39,17 +38,25 @@ def _tidy(cell: pl.Expr) -> pl.Expr:
     return cell.str.strip_chars().str.replace("\N{MINUS SIGN}", "-", literal=True)
 
 
-def _refuse_ambiguous_marks(cells: pl.DataFrame, place: Callable[[int], str], separator: str) -> None:
-    """1,234 and 1.234 are read as decimals only where the table's other numbers bear that out."""
+def _settle_marks(cells: pl.DataFrame, place: Callable[[int], str], separator: str) -> pl.DataFrame:
+    """1,234 and 1.234 are read as the table's other numbers bear out, or not at all."""
 
-    def anywhere(test: pl.Expr) -> bool:
-        return any(cells.select(test.any()).row(0))
+    def anywhere(literal: str, pattern: str, unless: str = "^$") -> bool:
+        found = (column.filter(column.str.contains(literal, literal=True)) for column in cells)
+        return any((each.str.contains(pattern) & ~each.str.contains(unless)).any() for each in found)
 
-    if cells.is_empty() or not anywhere(pl.all().str.contains(",", literal=True)):
-        return
-    commas = anywhere(pl.all().str.contains(r",\d+(?:[eE].*)?$") & ~pl.all().str.contains(_COMMA_OR_THOUSANDS))
-    points = anywhere(pl.all().str.contains(r"\.\d+(?:[eE].*)?$") & ~pl.all().str.contains(_POINT_OR_THOUSANDS))
+    if not anywhere(",", ","):
+        return cells
+    commas = anywhere(",", r",\d+(?:[eE].*)?$", unless=_COMMA_OR_THOUSANDS)
+    points = anywhere(".", r"\.\d+(?:[eE].*)?$", unless=_POINT_OR_THOUSANDS)
+    if commas and not anywhere(".", r"\."):
+        return cells
     commas |= separator == ";" and not points
+    both_marks = r"\d,\d{3}\.\d" if points else r"\d\.\d{3},\d"
+    if commas != points and anywhere(".", both_marks):
+        return cells.select(
+            pl.all().str.replace(r"^([-+]?[1-9]\d{0,2})" + ("," if points else r"\.") + r"(\d{3})$", "$1$2")
+        )
     doubtful = [_POINT_OR_THOUSANDS] * commas + [_COMMA_OR_THOUSANDS] * (points or not commas)
     for column in cells:
         found = column.str.contains("|".join(doubtful)).arg_true()
@@ -58,6 +65,7 @@ def _refuse_ambiguous_marks(cells: pl.DataFrame, place: Callable[[int], str], se
                 f"{place(found[0])}: '{column[found[0]]}' in column '{column.name}' could be a decimal or a number "
                 "of thousands; save the file with one decimal mark and no thousands separators"
             )
+    return cells
 
 
 def _parse(text: pl.Series, original: pl.Series, place: Callable[[int], str]) -> pl.Series:
@@ -78,14 +86,16 @@ def _parse(text: pl.Series, original: pl.Series, place: Callable[[int], str]) ->
 
 def _parse_unusual(text: pl.Series) -> pl.Series:
     """Grouped thousands, true and false, hh:mm:ss (as seconds) and ISO dates (as Unix seconds)."""
-    cell = pl.first()
+    cell = pl.first().str.normalize("NFKC")
     decimal = cell.str.replace(",", ".", literal=True)
     clock = [decimal.str.extract(_CLOCK, group).cast(pl.Float64, strict=False) for group in (1, 2, 3)]
     plain = (
-        pl.when(cell.str.contains(r"^[-+]?\d{1,3}([\s',]\d{3})+(\.\d+)?$"))
-        .then(cell.str.replace_all(r"[\s',]", ""))
-        .when(cell.str.contains(r"^[-+]?\d{1,3}([\s'.]\d{3})+(,\d+)?$"))
-        .then(cell.str.replace_all(r"[\s'.]", "").str.replace(",", ".", literal=True))
+        pl.when(cell.str.contains(r"^[-+]?\d{1,3}([ ']\d{3})+([.,]\d+)?$"))
+        .then(decimal.str.replace_all("[ ']", ""))
+        .when(cell.str.contains(r"^[-+]?\d{1,3}(,\d{3})+(\.\d+)?$"))
+        .then(cell.str.replace_all(",", ""))
+        .when(cell.str.contains(r"^[-+]?\d{1,3}(\.\d{3})+,\d+$"))
+        .then(cell.str.replace_all(r"\.", "").str.replace(",", "."))
         .otherwise(cell.str.to_lowercase().replace({"true": "1", "false": "0"}))
     )
     date = pl.when(cell.str.contains(_DATE)).then(cell.str.replace(" ", "T", literal=True))

@@ -7,11 +7,12 @@ rows = table.read(numbers=["start_s", "end_s"], texts=["task"])
 import csv
 import os
 import re
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -32,9 +33,10 @@ _SECONDS = re.compile(r"[\[(]?(s|sec|seconds?|-|)[\])]?", re.IGNORECASE)
 _ANY_UNIT = re.compile(r"[\[(]?(\D{0,12}|0\D+1)[\])]?")
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Names match whatever their letter case, spacing and punctuation: 'Time (s)' is 'time_s'."""
-    return _PUNCTUATION.sub("", name).casefold()
+    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def is_path(source: object) -> bool:
@@ -170,15 +172,12 @@ class _TextTable(Table):
         if not filled:
             raise InputError("it is empty, or does not start with lines of text")
         best, above = 0, filled[0]
-        self.separator = max(SEPARATORS[:-1], key=lines[above].count)
+        self.separator = max(SEPARATORS, key=lines[above].count)
         for number in filled:
-            if best and not any(character.isalpha() for character in lines[number][:40]):
-                break  # the numbers have begun
-            for separator in SEPARATORS:
-                if separator == "," or separator in lines[number]:
-                    score = _header_score(split_line(lines[number], separator), expected)
-                    if score > best:
-                        best, above, self.separator = score, number, separator
+            for separator in [mark for mark in SEPARATORS if mark in lines[number]] or [" "]:
+                score = _header_score(split_line(lines[number], separator), expected)
+                if score > best:
+                    best, above, self.separator = score, number, separator
             if best > 2:
                 break
         self.names = _trimmed(split_line(lines[above], self.separator))
