@@ -1,0 +1,96 @@
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+if TYPE_CHECKING:
+    from gazewise.pipeline.study import StudyResult
+
+_MOST_LISTED = 30
+
+
+def drive(
+    logs: Annotated[list[Path], Argument(metavar="LOG...", help="Tracker logs, videos, or folders of them.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
+    cabin: Annotated[
+        str, Option(metavar="NAME|FILE", help="sedan, suv or truck (add -rhd for right-hand drive), or a TOML file.")
+    ] = "sedan",
+    method: Annotated[str, Option(metavar="NAME", help="How zones are found.")] = "adaptive",
+    live: Annotated[bool, Option("--live", help="Answer each frame from the past alone, as in the car.")] = False,
+    mirrored: Annotated[bool, Option("--mirrored", help="The camera's image was mirrored.")] = False,
+    calibration: Annotated[
+        Path | None, Option(metavar="FILE", help="Start from the calibration.json of this driver's earlier drive.")
+    ] = None,
+    column_map: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="The columns, units and signs of another tracker, in TOML.")
+    ] = None,
+    windows: Annotated[
+        Path | None, Option(metavar="FILE", help="Tasks to measure: a table with start_s, end_s and any other columns.")
+    ] = None,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A model from `gazewise train`, for the thesis and hmm methods.")
+    ] = None,
+    no_report: Annotated[bool, Option("--no-report", help="Write the tables alone.")] = False,
+    figures: Annotated[str | None, Option(metavar="png|svg|pdf", help="Also write the figures as files.")] = None,
+    jobs: Annotated[int | None, Option(metavar="N", help="Processes to use.  [default: all cores]")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")] = None,
+) -> None:
+    """Find the cabin zone of every frame, with glances, measures, alerts and a report."""
+    from gazewise.cli.progress import progress_bar
+    from gazewise.pipeline.study import analyze_study
+
+    with progress_bar("Drives") as advance:
+        study = analyze_study(
+            logs,
+            output,
+            cabin,
+            method=method,
+            live=live,
+            mirrored=mirrored,
+            calibration=calibration,
+            column_map=column_map,
+            windows=windows,
+            model=model,
+            report=not no_report,
+            figures=figures,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=advance,
+        )
+    _tell(study, output, report=not no_report, has_windows=windows is not None)
+    for failure in study.failures:
+        print(f"gazewise: {failure.error}".replace(f"{Path.cwd()}/", ""), file=sys.stderr)
+    if study.failures:
+        raise Exit(1)
+
+
+def _tell(study: "StudyResult", output: Path, *, report: bool, has_windows: bool) -> None:
+    from collections import Counter
+
+    from gazewise.cli.tables import print_table
+    from gazewise.pipeline.tasks import IS_TASK
+
+    summaries = {outcome.folder.name: outcome.summary for outcome in study.outcomes if outcome.summary}
+    if not summaries:
+        return
+    if len(summaries) <= _MOST_LISTED:
+        columns = ("log", "verdict", "duration_s", "unknown_pct", "off_road_s", "off_road_pct", "off_road_glances")
+        print_table(study.measures.filter(~IS_TASK).select(columns))
+    with_tasks = set(study.measures.filter(IS_TASK)["log"])
+    for name, summary in summaries.items():
+        if len(study.outcomes) == 1 or summary["verdict"]["level"] == "poor":
+            print(f"{name}: {' '.join(summary['verdict']['reasons'])}")
+        if left_out := summary["rows"]["left_out_by_reason"]:
+            print(f"{name}: rows left out: {', '.join(f'{count} ({reason})' for reason, count in left_out.items())}")
+        if has_windows and name not in with_tasks:
+            print(f"{name}: none of the windows is for this log")
+    if len(study.nhtsa):
+        print_table(study.nhtsa.select(name for name in study.nhtsa.columns if "_pct" not in name), "\nNHTSA criteria")
+    counts = Counter(outcome.status for outcome in study.outcomes)
+    place = output / next(iter(summaries)) if len(study.outcomes) == 1 else output
+    page = "report.html" if len(study.outcomes) == 1 else "index.html"
+    print(
+        f"\n{', '.join(f'{count} {status}' for status, count in sorted(counts.items()))}.",
+        f"Open {place / page}" if report else f"Results are in {place}",
+    )

@@ -1,0 +1,252 @@
+"""One drive, from its log to its tables, figures and report."""
+
+import os
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from gazewise.core.errors import InputError
+from gazewise.drive.cabin import Cabin
+from gazewise.drive.estimate import HEAD_ONLY, STATES, WARMING_UP, Estimate, Verdict
+from gazewise.drive.log import DriveLog
+from gazewise.drive.methods import DEFAULT_METHOD, check_method, run_method
+from gazewise.formats.cabins import read_cabin
+from gazewise.formats.logs import read_log
+from gazewise.formats.output import refuse_overwriting
+from gazewise.formats.results import DRIVE_FILES, SUMMARY_VERSION, DriveTables, writing_drive
+from gazewise.formats.tables import Source, is_path, reading
+from gazewise.glances.alerts import ALERTS, AlertRules, count_alerts, find_alerts
+from gazewise.glances.detect import find_glances, frame_ends, frame_timing
+from gazewise.glances.measures import measure_glances, road_centre_pct
+from gazewise.glances.nhtsa import judge_trials
+from gazewise.glances.roles import roles_of
+from gazewise.glances.settings import THRESHOLDS
+from gazewise.pipeline.tasks import IS_TASK, share_out, with_whole_drive
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from gazewise.drive.calibration import Calibration
+    from gazewise.drive.thesis.models import TrainedModel
+    from gazewise.formats.column_maps import MapSource
+
+PathLike: TypeAlias = str | os.PathLike[str]
+IMAGE_FORMATS = ("png", "svg", "pdf")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DriveResult(DriveTables):
+    """`frames`, `glances`, `alerts`, `measures`, `zones` and `transitions` are Polars tables."""
+
+    inputs: tuple[Path, ...] = ()
+
+    @property
+    def calibration(self) -> "Calibration | None":
+        return self.estimate.calibration
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.estimate.verdict
+
+    def figures(self) -> "dict[str, Figure]":
+        """Matplotlib figures, by name: gaze, timeline, durations and transitions."""
+        from gazewise.report.figures import DRIVE_FIGURES
+
+        return {name: draw(self) for name, draw in DRIVE_FIGURES.items()}
+
+    def save(
+        self, folder: PathLike, *, report: bool = True, figures: str | None = None, run: dict[str, Any] | None = None
+    ) -> None:
+        """Write the tables, summary.json (with `run` in it), the report, and the figures as png, svg or pdf files."""
+        folder = Path(folder)
+        check_image_format(figures)
+        refuse_overwriting(self.inputs, [folder / name for name in DRIVE_FILES])
+        with writing_drive(self, folder, figures=figures, **(run or {})):
+            if report:
+                from gazewise.report.drive import write_report
+
+                write_report(self, folder / "report.html")
+            if figures:
+                from gazewise.report.figures import save_figure
+
+                for name, figure in self.figures().items():
+                    save_figure(figure, folder / "figures" / f"{name}.{figures}")
+
+    def __repr__(self) -> str:
+        return f"<DriveResult: {len(self.log):,} frames, {len(self.glances):,} glances, verdict {self.verdict.level}>"
+
+
+@dataclass(frozen=True, eq=False)
+class DriveOptions:
+    """The options of `analyze_drive`, with their files read and checked."""
+
+    cabin: Cabin
+    method: str
+    live: bool
+    mirrored: bool
+    calibration: "Calibration | None"
+    model: "TrainedModel | None"
+    column_map: "MapSource | None"
+    windows: pl.DataFrame | None
+    alert_rules: AlertRules
+    named: dict[str, str | None] = field(default_factory=dict)  # where those came from, for the summary
+    inputs: tuple[Path, ...] = ()
+
+    @classmethod
+    def load(
+        cls,
+        cabin: PathLike | Cabin = "sedan",
+        *,
+        method: str = DEFAULT_METHOD,
+        live: bool = False,
+        mirrored: bool = False,
+        calibration: "PathLike | Calibration | None" = None,
+        model: "PathLike | TrainedModel | None" = None,
+        column_map: "MapSource | None" = None,
+        windows: Source = None,
+        alert_rules: AlertRules | None = None,
+    ) -> "DriveOptions":
+        check_method(method, live=live, start=calibration, model=model)
+        given = {"calibration": calibration, "model": model, "column_map": column_map, "windows": windows}
+        named = {name: None if source is None else _name_of(source) or "given" for name, source in given.items()}
+        inputs = _files_among(cabin, *given.values())
+        start: Any = calibration
+        trained: Any = model
+        if is_path(start):
+            from gazewise.formats.calibrations import read_calibration
+
+            start = read_calibration(start)
+        if is_path(trained):
+            from gazewise.formats.trained import read_model
+
+            trained = read_model(trained)
+        if windows is not None:
+            from gazewise.formats.windows import read_windows
+
+            windows = read_windows(windows)
+        column_map = next(iter(_files_among(column_map)), column_map)
+        rules = alert_rules or AlertRules()
+        return cls(read_cabin(cabin), method, live, mirrored, start, trained, column_map, windows, rules, named, inputs)
+
+
+def analyze_drive(
+    log: Source,
+    cabin: PathLike | Cabin = "sedan",
+    *,
+    method: str = DEFAULT_METHOD,
+    live: bool = False,
+    mirrored: bool = False,
+    calibration: "PathLike | Calibration | None" = None,
+    model: "PathLike | TrainedModel | None" = None,
+    column_map: "MapSource | None" = None,
+    windows: Source = None,
+    alert_rules: AlertRules | None = None,
+) -> DriveResult:
+    """Zones, glances, measures and alerts for a log: a path, a Polars or pandas table, arrays or a DriveLog.
+
+    `live` answers each frame from the past alone. `mirrored` undoes a camera's mirrored image. `calibration` is a
+    saved one to start from, and `model` comes from `gazewise train`. `windows` holds `start_s` and `end_s` of tasks.
+    """
+    options = DriveOptions.load(
+        cabin,
+        method=method,
+        live=live,
+        mirrored=mirrored,
+        calibration=calibration,
+        model=model,
+        column_map=column_map,
+        windows=windows,
+        alert_rules=alert_rules,
+    )
+    names = known_as(Path(log)) if is_path(log) else set()
+    tasks = None if options.windows is None else share_out(options.windows, [names])[0]
+    return analyze_log(log, options, tasks)
+
+
+def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | None) -> DriveResult:
+    log, cabin = read_log(source, options.column_map), options.cabin
+    with reading(source):
+        windows = with_whole_drive(tasks, log.time_s[0], frame_ends(log.time_s)[-1])
+        seen = log.mirrored() if options.mirrored else log
+        estimate = run_method(
+            options.method, seen, cabin, live=options.live, start=options.calibration, model=options.model
+        )
+        roles = roles_of(cabin)
+        glances = find_glances(log.time_s, estimate.zone, cabin.labels, roles)
+        totals, zones, transitions = measure_glances(glances, windows, list(roles))
+    ready = estimate.state != WARMING_UP
+    alerts = find_alerts(
+        log.time_s, estimate.zone, cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules
+    )
+    measures = judge_trials(totals.with_columns(_road_centre(log, estimate, cabin, windows)), IS_TASK)
+    measures = measures.with_columns(count_alerts(alerts, windows))
+    summary = _summary(_name_of(source), log, estimate, measures, options)
+    inputs = (*_files_among(source), *options.inputs)
+    return DriveResult(log, cabin, estimate, glances, alerts, measures, zones, transitions, summary, inputs)
+
+
+def stem_of(path: Path) -> str:
+    """The file's name without its format: p01 for p01.csv.gz."""
+    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem.strip(". ") or "log"
+
+
+def known_as(path: Path) -> set[str]:
+    """The ways in which a file of windows may name this log."""
+    names, parts = {path.name, stem_of(path)}, path.absolute().parent.parts
+    folders = [Path(*parts[depth:]) for depth in range(len(parts))]
+    return names | {(folder / name).as_posix() for folder in folders for name in names}
+
+
+def check_image_format(name: str | None) -> None:
+    if name and name not in IMAGE_FORMATS:
+        raise InputError(f"figures cannot be written as '{name}'; choose from {', '.join(IMAGE_FORMATS)}")
+
+
+def _name_of(source: Any) -> str | None:
+    return Path(source).name if is_path(source) else None
+
+
+def _files_among(*sources: Any) -> tuple[Path, ...]:
+    return tuple(Path(source).absolute() for source in sources if is_path(source) and Path(source).is_file())
+
+
+def _road_centre(log: DriveLog, estimate: Estimate, cabin: Cabin, windows: pl.DataFrame) -> pl.Series:
+    """From gaze alone: the head is too coarse for a circle of 8 degrees."""
+    no_gaze = (estimate.state == HEAD_ONLY) | np.isnan(log.gaze_deg[:, 0])
+    direction_deg = np.where(no_gaze[:, None], np.nan, estimate.direction_deg)
+    return road_centre_pct(log.time_s, direction_deg, estimate.zone == cabin.road, windows)
+
+
+def _summary(
+    name: str | None, log: DriveLog, estimate: Estimate, measures: pl.DataFrame, options: DriveOptions
+) -> dict[str, Any]:
+    whole, step_s = measures.row(0, named=True), frame_timing(log.time_s)[0]
+    figures = measures.columns[measures.columns.index("end_s") + 1 :]
+    states = np.bincount(estimate.state, minlength=len(STATES))
+    return {
+        "format_version": SUMMARY_VERSION,
+        "gazewise_version": version("gazewise"),
+        "log": name,
+        "verdict": {"level": estimate.verdict.level, "reasons": list(estimate.verdict.reasons)},
+        "rows": {"accepted": len(log), "left_out": sum(log.left_out.values()), "left_out_by_reason": log.left_out},
+        "rate_hz": round(1 / step_s, 2) if step_s else None,
+        "states_pct": dict(zip(STATES, np.round(100 * states / len(log), 2).tolist(), strict=True)),
+        **estimate.details,
+        "measures": {key: whole[key] for key in figures if not key.startswith("nhtsa") and not key.endswith("alerts")},
+        "alerts": {alert: whole[f"{alert}_alerts"] for alert in ALERTS},
+        "settings": {
+            "method": options.method,
+            "live": options.live,
+            "mirrored": options.mirrored,
+            **options.named,
+            "cabin": options.cabin.name,
+            "roles": roles_of(options.cabin),
+            "alerts_gated_by_speed": log.speed_mps is not None and bool(np.isfinite(log.speed_mps).any()),
+            "glances": THRESHOLDS,
+            "alerts": options.alert_rules._asdict(),
+        },
+    }

@@ -1,0 +1,212 @@
+"""Many drives: each into a folder of its own, and all into one table."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+import joblib
+import polars as pl
+
+from gazewise.core.errors import InputError
+from gazewise.drive.cabin import Cabin
+from gazewise.formats.column_maps import read_column_map
+from gazewise.formats.output import refuse_overwriting
+from gazewise.formats.results import DRIVE_FILES, file_digest, is_intact, read_measures, read_summary, write_table
+from gazewise.formats.tables import is_path, reading
+from gazewise.pipeline.drive import DriveOptions, PathLike, analyze_log, check_image_format, known_as
+from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, name_logs
+from gazewise.pipeline.tasks import judge_tasks, share_out
+from gazewise.pipeline.workers import on_cluster, on_cores
+
+_WORTH_PROCESSES_BYTES = 40e6  # fewer bytes of logs are done in less time than it takes processes to start
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What became of one log."""
+
+    log: Path
+    folder: Path
+    status: Literal["analysed", "unchanged", "failed"]
+    summary: dict[str, Any] | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResult:
+    outcomes: list[Outcome]
+    measures: pl.DataFrame  # a row for each drive and task
+    zones: pl.DataFrame  # a row for each drive, task and zone
+    nhtsa: pl.DataFrame  # a row for each task and condition
+
+    @property
+    def failures(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.status == "failed"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Job:
+    log: Path
+    folder: Path
+    options: DriveOptions
+    report: bool
+    figures: str | None
+    fingerprint: str  # of all that decides the result but the log itself
+
+
+def analyze_study(
+    logs: PathLike | Iterable[PathLike],
+    output: PathLike,
+    cabin: PathLike | Cabin = "sedan",
+    *,
+    report: bool = True,
+    figures: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+    **options: Any,
+) -> StudyResult:
+    """Analyse files, or the logs in folders, into `output`. Takes the options of `analyze_drive`.
+
+    A log that fails is listed in the result's `failures`, and the rest finish. One that is unchanged since an earlier
+    run is skipped. The work uses `jobs` processes (all cores by default), or the Dask cluster at `scheduler`.
+    """
+    output = Path(output).absolute()
+    check_image_format(figures)
+    if jobs is not None and jobs < 1:
+        raise InputError("the number of jobs must be 1 or more")
+    loaded = DriveOptions.load(cabin, **options)
+    sources = [Path(source) for source in ([logs] if is_path(logs) else logs)]  # type: ignore[arg-type, union-attr]
+    planned = _plan(find_logs(sources, output, loaded.inputs), output, loaded, report, figures)
+    outcomes: dict[Path, Outcome] = {}
+    progress(0, len(planned))
+    for job, outcome in _run_all(planned, jobs, scheduler):
+        died = f"{job.log}: the process that was analysing it died, most likely for want of memory"
+        outcomes[job.log] = outcome or Outcome(job.log, job.folder, "failed", error=died)
+        progress(len(outcomes), len(planned))
+    study = _gather([outcomes[job.log] for job in planned], loaded)
+    if len(study.failures) < len(planned):
+        _write(study, output, report)
+    return study
+
+
+def _plan(logs: list[Path], output: Path, options: DriveOptions, report: bool, figures: str | None) -> list[_Job]:
+    folders = [output / name for name in name_logs(logs, output)]
+    results = [folder / name for folder in folders for name in DRIVE_FILES] + [output / name for name in STUDY_FILES]
+    refuse_overwriting([*logs, *options.inputs], results)
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output} is a file; the output needs a folder")
+    shares: list[Any] = [None] * len(logs)
+    if options.windows is not None:
+        names = [known_as(log) | {folder.name} for log, folder in zip(logs, folders, strict=True)]
+        shares = share_out(options.windows, names)
+    column_map = None if options.column_map is None else read_column_map(options.column_map)
+    common = joblib.hash((_code_digest(), replace(options, windows=None, inputs=(), column_map=None), column_map))
+    jobs = []
+    for log, folder, tasks in zip(logs, folders, shares, strict=True):
+        fingerprint = joblib.hash((common, log.name, None if tasks is None else tasks.write_csv()))
+        jobs.append(_Job(log, folder, replace(options, windows=tasks), report, figures, fingerprint))
+    return jobs
+
+
+def _code_digest() -> str:
+    """Of the version and the code itself, since an install from a repository changes without a new version."""
+    digest = hashlib.sha256(version("gazewise").encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*")):
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _run_all(jobs: list[_Job], processes: int | None, scheduler: str | None) -> Iterator[tuple[_Job, Outcome | None]]:
+    waiting = []
+    for job in jobs:
+        if summary := _finished_before(job):
+            yield job, Outcome(job.log, job.folder, "unchanged", summary)
+        else:
+            waiting.append(job)
+    sizes = {job: job.log.stat().st_size if job.log.is_file() else 0 for job in waiting}
+    waiting.sort(key=lambda job: -sizes[job])  # so that no core is left with a long log at the end
+    if processes is None:
+        is_light = sum(sizes.values()) < _WORTH_PROCESSES_BYTES and not any(job.report for job in waiting[3:])
+        processes = 1 if is_light else joblib.cpu_count()
+    if scheduler and waiting:
+        yield from on_cluster(_run, waiting, scheduler)
+    elif min(processes, len(waiting)) > 1:
+        yield from on_cores(_run, waiting, min(processes, len(waiting)))
+    else:
+        yield from ((job, _run(job)) for job in waiting)
+
+
+def _finished_before(job: _Job) -> dict[str, Any] | None:
+    summary = read_summary(job.folder)
+    if not summary or summary["run"].get("fingerprint") != job.fingerprint or not is_intact(job.folder, summary):
+        return None
+    run = summary["run"]
+    has_report = "report.html" in run["files"] or not job.report
+    has_figures = not job.figures or (run["figures"] == job.figures and (job.folder / "figures").is_dir())
+    same_log = os.access(job.log, os.R_OK) and job.log.is_file() and file_digest(job.log) == run["log_sha256"]
+    return summary if has_report and has_figures and same_log else None
+
+
+def _run(job: _Job) -> Outcome:
+    try:
+        with reading(job.log):
+            # Hashed before it is read: a log that is still growing must count as changed next time.
+            digest = file_digest(job.log) if job.log.is_file() else None
+        result = analyze_log(job.log, job.options, job.options.windows)
+        run = {"source": _relative(job.log, job.folder), "log_sha256": digest, "fingerprint": job.fingerprint}
+        result.save(job.folder, report=job.report, figures=job.figures, run=run)
+        return Outcome(job.log, job.folder, "analysed", read_summary(job.folder))
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{job.log}: its results cannot be written to {job.folder} ({error.strerror or error})"
+    except Exception as error:  # whatever it is, the other logs must finish
+        message = f"{job.log}: it could not be analysed ({type(error).__name__}: {error})"
+    return Outcome(job.log, job.folder, "failed", error=message)
+
+
+def _relative(log: Path, folder: Path) -> str:
+    """Results get passed around, and should not carry the path of someone's home."""
+    return os.path.relpath(log.resolve(), folder.resolve()) if log.drive == folder.drive else str(log)
+
+
+def _gather(outcomes: list[Outcome], options: DriveOptions) -> StudyResult:
+    texts = [] if options.windows is None else options.windows.columns
+
+    def joined(name: str) -> pl.DataFrame:
+        tables = [
+            read_measures(outcome.folder / name, texts).select(
+                pl.lit(outcome.folder.name).alias("log"),
+                pl.lit(outcome.summary["verdict"]["level"]).alias("verdict"),
+                pl.exclude("verdict"),
+            )
+            for outcome in outcomes
+            if outcome.summary
+        ]
+        return pl.concat(tables, how="diagonal") if tables else pl.DataFrame()
+
+    measures = joined("measures.csv")
+    nhtsa = judge_tasks(measures, pl.col("log")) if len(measures) else pl.DataFrame()
+    return StudyResult(outcomes, measures, joined("zones.csv"), nhtsa)
+
+
+def _write(study: StudyResult, output: Path, report: bool) -> None:
+    if (output / "study.csv").exists():  # or these are not ours to remove
+        for name in ("index.html", "nhtsa.csv"):
+            (output / name).unlink(missing_ok=True)
+    write_table(study.zones, output / "study_zones.csv")
+    write_table(study.measures, output / "study.csv")
+    if len(study.nhtsa):
+        write_table(study.nhtsa, output / "nhtsa.csv")
+    if report:
+        from gazewise.report.study import write_index
+
+        drives = {outcome.folder.name: outcome.summary for outcome in study.outcomes if outcome.summary}
+        errors = [(outcome.error or "").replace(f"{outcome.log.parent}{os.sep}", "") for outcome in study.failures]
+        write_index(output / "index.html", drives, errors, study.measures, study.nhtsa)

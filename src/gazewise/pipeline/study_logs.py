@@ -1,0 +1,84 @@
+"""Finding a study's logs, and giving each a folder of its own."""
+
+import os
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from gazewise.core.errors import InputError
+from gazewise.formats.results import file_digest, read_summary
+from gazewise.pipeline.drive import stem_of
+from gazewise.video.frames import is_video
+
+LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".parquet", ".pq", ".xlsx", ".gz")
+STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "index.html")
+MAX_LOGS = 100_000
+
+
+def find_logs(sources: Iterable[Path], output: Path, other_inputs: Collection[Path]) -> list[Path]:
+    """The files given, and the logs at any depth of the folders given; each once, as an absolute path."""
+    not_logs = {path.resolve() for path in (*other_inputs, *(output / name for name in STUDY_FILES))}
+    logs: dict[Path, Path] = {}
+    for source in sources:
+        found = (path for path in _logs_under(source) if path.resolve() not in not_logs)
+        for path in found if source.is_dir() else [source]:
+            logs.setdefault(path.resolve(), Path(os.path.abspath(path)))  # noqa: PTH100 (a link keeps its own name)
+            if len(logs) > MAX_LOGS:
+                raise InputError(f"{source}: a study may have {MAX_LOGS:,} logs and this has more; split it")
+    if not logs:
+        raise InputError(f"no logs were found; in a folder, their names end in {', '.join(LOG_SUFFIXES)}")
+    return list(logs.values())
+
+
+def _logs_under(top: Path) -> Iterator[Path]:
+    """Hidden files, earlier results and labels (NAME.truth.csv) are not logs. Nor is a video that has one beside it."""
+    for place, folders, names in os.walk(top):
+        folder = Path(place)
+        folders[:] = sorted(name for name in folders if name[0] != "." and not _holds_results(folder / name))
+        has_results = not {"study.csv", "study_zones.csv"}.difference(names)
+        paths = [folder / name for name in sorted(names) if not name.startswith((".", "~$"))]
+        paths = [path for path in paths if not (has_results and path.name in STUDY_FILES)]
+        logs = [path for path in paths if path.suffix.lower() in LOG_SUFFIXES and ".truth." not in path.name.lower()]
+        yield from logs
+        if not logs:
+            yield from filter(is_video, paths)
+
+
+def _holds_results(folder: Path) -> bool:
+    return (folder / "frames.csv").exists() and (folder / "glances.csv").exists()
+
+
+def name_logs(logs: list[Path], output: Path) -> list[str]:
+    """Each log's stem. Where stems clash, here or with an earlier run's, folders' names go in front."""
+    choices = [_names_for(log) for log in logs]
+    names = [next(choice) for choice in choices]
+    while True:
+        counts = Counter(name.casefold() for name in names)
+        clashes = [
+            index
+            for index, (name, log) in enumerate(zip(names, logs, strict=True))
+            if counts[name.casefold()] > 1 or name in STUDY_FILES or _belongs_to_another(output / name, log)
+        ]
+        if not clashes:
+            return names
+        for index in clashes:
+            names[index] = next(choices[index], f"{names[index]}_{index}")
+
+
+def _names_for(log: Path) -> Iterator[str]:
+    stem, folders = stem_of(log), log.parent.parts[1:]
+    yield stem
+    for depth in (1, 2):
+        yield "_".join([*folders[-depth:], stem])
+    yield "_".join([*folders[-1:], log.name.replace(".", "_")])
+    for depth in range(3, len(folders) + 1):
+        yield "_".join([*folders[-depth:], stem])
+
+
+def _belongs_to_another(folder: Path, log: Path) -> bool:
+    """Whether the folder holds the results of a different log that still exists."""
+    run = (read_summary(folder) or {}).get("run", {})
+    earlier = folder / run.get("source", "")
+    if not (earlier.is_file() and log.is_file()) or earlier.samefile(log):
+        return False
+    return file_digest(log) != run["log_sha256"]

@@ -1,0 +1,58 @@
+"""Which task windows belong to which recording, and NHTSA's criteria over them."""
+
+from collections.abc import Collection, Sequence
+
+import polars as pl
+
+from gazewise.core.errors import InputError
+from gazewise.formats.results import WHOLE_DRIVE
+from gazewise.glances.nhtsa import judge_study
+
+IS_TASK = pl.col("task") != WHOLE_DRIVE
+_EDGES = ("start_s", "end_s")
+
+
+def share_out(windows: pl.DataFrame, recordings: Sequence[Collection[str]]) -> list[pl.DataFrame]:
+    """The windows of each recording, which is known by any of several names.
+
+    A `log` column says whose each window is; failing that, `participant` does. With neither, all are everyone's.
+    """
+    key = next((name for name in ("log", "participant") if name in windows.columns), None)
+    if key is None:
+        return [windows] * len(recordings)
+    owners = windows[key].cast(pl.String).str.to_lowercase().str.replace_all("\\", "/", literal=True)
+    shares = [windows.filter(owners.is_in([name.lower() for name in names]) | owners.is_null()) for names in recordings]
+    if any(share[key].is_not_null().any() for share in shares) or owners.is_null().all():
+        return shares
+    if len(recordings) == 1 and owners.n_unique() == 1 and (key == "participant" or not recordings[0]):
+        return [windows]
+    known = ", ".join(min(names, key=len) for names in recordings[:5] if names) or "a table, which has no name"
+    raise InputError(
+        f"no '{key}' of the windows ({', '.join(owners.drop_nulls().unique(maintain_order=True)[:5])}) names a log "
+        f"({known}); give the windows a 'log' column with each log's file name"
+    )
+
+
+def with_whole_drive(windows: pl.DataFrame | None, start_s: float, end_s: float) -> pl.DataFrame:
+    """A window over the whole recording, then its tasks."""
+    whole = pl.DataFrame({"task": [WHOLE_DRIVE], "start_s": [start_s], "end_s": [end_s]})
+    if windows is None:
+        return whole
+    if len(windows) and windows.filter(pl.col("end_s") > start_s, pl.col("start_s") < end_s).is_empty():
+        raise InputError(
+            f"the windows run from {windows['start_s'].min()!s} to {windows['end_s'].max()!s} s, but the recording "
+            f"from {start_s:.3f} to {end_s:.3f} s; give the windows on the recording's own clock"
+        )
+    numbered = pl.format("task_{}", pl.int_range(1, pl.len() + 1))
+    tasks = windows.with_columns(task=pl.coalesce("task", numbered) if "task" in windows.columns else numbered)
+    tasks = tasks.drop("log", strict=False).with_columns(pl.exclude(*_EDGES, "log").cast(pl.String))
+    if "participant" in tasks.columns and tasks["participant"].n_unique() == 1:
+        whole = whole.with_columns(tasks["participant"].head(1))
+    return pl.concat([whole, tasks], how="diagonal").select(pl.exclude(_EDGES), *_EDGES)
+
+
+def judge_tasks(measures: pl.DataFrame, recording: pl.Expr) -> pl.DataFrame:
+    """NHTSA's criteria for each task and condition. Where no participant is named, each recording is one."""
+    who = pl.coalesce("participant", recording) if "participant" in measures.columns else recording
+    by = [name for name in ("task", "condition") if name in measures.columns]
+    return judge_study(measures.filter(IS_TASK).with_columns(participant=who), "participant", by)
