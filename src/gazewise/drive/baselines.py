@@ -9,7 +9,7 @@ from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimate import HEAD_ONLY, LOST, TRACKING, WARMING_UP, Estimate, Verdict
 from gazewise.drive.log import DriveLog
 
-MODE_CELL_DEG = 4  # about a tracker's error, so that the road's cloud has one peak
+MODE_CELL_DEG = 3  # about a tracker's error, so that the road's cloud has one peak
 
 # openpilot's driver monitor, from descriptions of it.
 LEARN_ABOVE_MPS = 13  # slower driving has too many turns to show where forward is
@@ -71,13 +71,16 @@ def _best_directions(log: DriveLog) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _commonest(directions_deg: np.ndarray) -> np.ndarray:
-    """The mean direction in and around the fullest cell of a grid."""
+    """The mean direction in the fullest block of three by three cells."""
     directions_deg = directions_deg[np.isfinite(directions_deg).all(axis=1)]
     if not len(directions_deg):
         return np.zeros(2)
     side = 360 // MODE_CELL_DEG
     cells = (directions_deg // MODE_CELL_DEG).astype(int) % side
-    peak = (np.array(divmod(np.bincount(cells @ (side, 1)).argmax(), side)) + 0.5) * MODE_CELL_DEG
+    counts = np.bincount(cells @ (side, 1), minlength=side**2).reshape(side, side)
+    for axis in (0, 1):
+        counts = counts + np.roll(counts, 1, axis) + np.roll(counts, -1, axis)
+    peak = (np.array(divmod(counts.argmax(), side)) + 0.5) * MODE_CELL_DEG
     around = wrap_deg(directions_deg - peak)
     return peak + around[np.abs(around).max(axis=1) < 1.5 * MODE_CELL_DEG].mean(axis=0)
 

@@ -16,7 +16,7 @@ VERSION = 1
 MAX_BYTES = 1_000_000  # a 30 x 20 grid, the largest model that is trained here, takes a tenth of this
 
 # Far beyond any trained value; the bounds also keep out NaN and infinity.
-Number = Annotated[float, Field(ge=-1e6, le=1e6)]
+Number = Annotated[float, Field(ge=-1e5, le=1e5)]
 Pair = tuple[Number, Number]
 Share = Annotated[float, Field(gt=0, le=1)]
 

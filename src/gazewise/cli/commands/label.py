@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def label(
+    log: Annotated[Path, Argument(metavar="LOG", help="A log whose angles are already in the cabin's frame.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The labels to write, as CSV.")],
+    cabin: Annotated[str, Option(metavar="NAME|FILE", help="The cabin, best given as 3-D panels.")] = "sedan",
+    column_map: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="The columns, units and signs of another tracker, in TOML.")
+    ] = None,
+) -> None:
+    """Make reference labels from what a calibrated tracker's gaze ray hits."""
+    from gazewise.cli.tables import print_table
+    from gazewise.formats.output import atomic, refuse_overwriting
+    from gazewise.pipeline.train import label_log
+
+    refuse_overwriting([log, *map(Path, filter(None, [cabin, column_map]))], [output])
+    labels = label_log(log, cabin, column_map=column_map)
+    with atomic(output) as scratch:
+        labels.write_csv(scratch)
+    print_table(labels["zone"].fill_null("(no label)").value_counts(sort=True, name="frames"))
+    print(f"\nWrote {output}")

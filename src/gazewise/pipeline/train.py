@@ -1,0 +1,72 @@
+"""What the thesis makes from a good tracker's logs: trained models, and labels to score against."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import polars as pl
+
+from gazewise.core.errors import InputError
+from gazewise.drive.cabin import Cabin
+from gazewise.drive.log import DriveLog
+from gazewise.drive.thesis.correction import train_correction
+from gazewise.drive.thesis.frames import Frames
+from gazewise.drive.thesis.models import TrainedModel
+from gazewise.drive.thesis.rays import ray_zones
+from gazewise.drive.thesis.training import train_grid, train_perceptron
+from gazewise.formats.cabins import read_cabin
+from gazewise.formats.column_maps import MapSource
+from gazewise.formats.logs import read_log
+from gazewise.formats.tables import Source, reading
+
+MODEL_KINDS = ("mlp", "mlp-velocity", "grid", "hmm")
+
+
+def train_model(
+    logs: Sequence[Source],
+    kind: str = "mlp",
+    *,
+    references: Sequence[Source] = (),
+    cabin: str | Path | Cabin = "sedan",
+    mirrored: bool = False,
+    column_map: "MapSource | None" = None,
+) -> TrainedModel:
+    """A head-to-gaze model for method `thesis`, from one log for each driver, or the `hmm` correction.
+
+    That needs the cabin, and for each log a reference: the same drive from a better tracker.
+    `mirrored` and `column_map` describe the logs and not the references.
+    """
+    if kind not in MODEL_KINDS:
+        raise InputError(f"there is no model of kind '{kind}'; choose from {', '.join(MODEL_KINDS)}")
+    if not isinstance(logs, list | tuple) or not logs:
+        raise InputError("give a list of one or more logs")
+    if kind == "hmm" and len(references) != len(logs):
+        raise InputError(
+            f"kind 'hmm' needs a reference for each log, in the same order: the same drive from a better tracker. "
+            f"There are {len(logs)} log(s) and {len(references)} reference(s)"
+        )
+    if kind != "hmm" and references:
+        raise InputError(f"kind '{kind}' takes no references; give the better tracker's logs as the logs")
+
+    def read(source: Source) -> DriveLog:
+        log = read_log(source, column_map)
+        return log.mirrored() if mirrored else log
+
+    if kind == "hmm":
+        return train_correction(list(zip(map(read, logs), map(read_log, references), strict=True)), read_cabin(cabin))
+    drivers = [Frames.of(read(source)) for source in logs]
+    for source, frames in zip(logs, drivers, strict=True):
+        if not (frames.with_gaze & frames.with_head).any():
+            with reading(source):
+                raise InputError("no frame has both gaze and head pose, so this log can teach nothing; leave it out")
+    return train_grid(drivers) if kind == "grid" else train_perceptron(drivers, velocity=kind == "mlp-velocity")
+
+
+def label_log(
+    log: Source, cabin: str | Path | Cabin = "sedan", *, column_map: "MapSource | None" = None
+) -> pl.DataFrame:
+    """`time_s` and `zone` from the gaze ray of a tracker that is calibrated to the cabin. Poor frames have no zone."""
+    record, cabin = read_log(log, column_map), read_cabin(cabin)
+    with reading(log):
+        numbers = ray_zones(record, cabin)
+    names = pl.Series([*cabin.labels[: cabin.unknown], None])
+    return pl.DataFrame({"time_s": record.time_s, "zone": names.gather(numbers)})
