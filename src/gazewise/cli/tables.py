@@ -1,5 +1,6 @@
 """Tables in the terminal."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -17,6 +18,18 @@ def print_table(table: "pl.DataFrame", title: str = "") -> None:
         print(title)
     for row in zip(*columns, strict=True):
         print("  ".join(row).rstrip())
+
+
+def print_figures(figures: Mapping[str, object]) -> None:
+    """A name and its value on each line."""
+    width = max(map(len, figures))
+    for name, value in figures.items():
+        print(name.ljust(width), _cell(value).rjust(10))
+
+
+def print_nhtsa(table: "pl.DataFrame") -> None:
+    if len(table):
+        print_table(table.select(name for name in table.columns if not name.endswith("_pct")), "\nNHTSA criteria")
 
 
 def _cell(value: object) -> str:

@@ -57,22 +57,30 @@ def find_glances(time_s: np.ndarray, zone: np.ndarray, labels: Sequence[str], ro
 
 def tidy_glances(intervals: pl.DataFrame, roles: Roles) -> pl.DataFrame:
     """The glance table of one recording's coded `zone, start_s, end_s`. However brief, a coded glance is kept."""
-    intervals = intervals.sort("start_s", "end_s")
-    start_s, end_s = (intervals[name].cast(pl.Float64).to_numpy() for name in ("start_s", "end_s"))
-    step_s = start_s[1:] - end_s[:-1]
-    if (overlaps := np.flatnonzero(step_s < -SHORTEST_GLANCE_S)).size:
-        one, two = intervals.slice(int(overlaps[0]), 2).select("zone", "start_s", "end_s").rows()
-        raise InputError(
-            f"the glance at '{one[0]}' from {one[1]:g} to {one[2]:g} s overlaps the one at '{two[0]}' from {two[1]:g} s"
-        )
+    names, start_s, end_s = in_order(intervals)
     # Coders leave a frame or so between glances, or let them share one.
-    end_s = np.r_[np.where(step_s < SHORTEST_GLANCE_S, start_s[1:], end_s[:-1]), end_s[-1:]]
-    labels, zone = np.unique(intervals["zone"].to_numpy().astype(str), return_inverse=True)
-    zone = np.where(labels[zone] == UNKNOWN, _LOST, zone)
+    end_s = np.r_[np.where(start_s[1:] - end_s[:-1] < SHORTEST_GLANCE_S, start_s[1:], end_s[:-1]), end_s[-1:]]
+    labels, zone = np.unique(names, return_inverse=True)
+    zone = np.where(names == UNKNOWN, _LOST, zone)
     lasting = end_s > start_s
-    if not lasting.any():
-        raise InputError("there is no glance that ends after it starts")
     return _table(_bridge_blinks(_runs_of(start_s[lasting], end_s[lasting], zone[lasting])), labels.tolist(), roles)
+
+
+def in_order(intervals: pl.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The zones, starts and ends of one recording's coded intervals, which may overlap by a frame and no more."""
+    start_s, end_s = (intervals[edge].to_numpy().astype(float) for edge in ("start_s", "end_s"))
+    order = np.lexsort((end_s, start_s))
+    order = order[(end_s > start_s)[order]]
+    if not len(order):
+        raise InputError("there is no glance that ends after it starts")
+    names, start_s, end_s = intervals["zone"].to_numpy().astype(str)[order], start_s[order], end_s[order]
+    if (overlaps := np.flatnonzero(start_s[1:] < end_s[:-1] - SHORTEST_GLANCE_S)).size:
+        one = overlaps[0]
+        raise InputError(
+            f"the glance at '{names[one]}' from {start_s[one]:.13g} to {end_s[one]:.13g} s overlaps the one at "
+            f"'{names[one + 1]}' from {start_s[one + 1]:.13g} s; correct it, or keep different recordings apart"
+        )
+    return names, start_s, end_s
 
 
 def off_road_glances(glances: pl.DataFrame) -> pl.DataFrame:

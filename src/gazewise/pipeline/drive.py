@@ -1,10 +1,9 @@
 """One drive, from its log to its tables, figures and report."""
 
-import os
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -25,7 +24,7 @@ from gazewise.glances.measures import measure_glances, road_centre_pct
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
-from gazewise.pipeline.tasks import IS_TASK, share_out, with_whole_drive
+from gazewise.pipeline.tasks import IS_TASK, PathLike, known_as, share_out, with_whole_drive
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,7 +33,6 @@ if TYPE_CHECKING:
     from gazewise.drive.thesis.models import TrainedModel
     from gazewise.formats.column_maps import MapSource
 
-PathLike: TypeAlias = str | os.PathLike[str]
 IMAGE_FORMATS = ("png", "svg", "pdf")
 
 
@@ -187,18 +185,6 @@ def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | Non
     summary = _summary(_name_of(source), log, estimate, measures, options)
     inputs = (*_files_among(source), *options.inputs)
     return DriveResult(log, cabin, estimate, glances, alerts, measures, zones, transitions, summary, inputs)
-
-
-def stem_of(path: Path) -> str:
-    """The file's name without its format: p01 for p01.csv.gz."""
-    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem.strip(". ") or "log"
-
-
-def known_as(path: Path) -> set[str]:
-    """The ways in which a file of windows may name this log."""
-    names, parts = {path.name, stem_of(path)}, path.absolute().parent.parts
-    folders = [Path(*parts[depth:]) for depth in range(len(parts))]
-    return names | {(folder / name).as_posix() for folder in folders for name in names}
 
 
 def check_image_format(name: str | None) -> None:

@@ -17,9 +17,9 @@ from gazewise.formats.column_maps import read_column_map
 from gazewise.formats.output import refuse_overwriting
 from gazewise.formats.results import DRIVE_FILES, file_digest, is_intact, read_measures, read_summary, write_table
 from gazewise.formats.tables import is_path, reading
-from gazewise.pipeline.drive import DriveOptions, PathLike, analyze_log, check_image_format, known_as
-from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, name_logs
-from gazewise.pipeline.tasks import judge_tasks, share_out
+from gazewise.pipeline.drive import DriveOptions, analyze_log, check_image_format
+from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
+from gazewise.pipeline.tasks import PathLike, judge_tasks, known_as, share_out
 from gazewise.pipeline.workers import on_cluster, on_cores
 
 _WORTH_PROCESSES_BYTES = 40e6  # fewer bytes of logs are done in less time than it takes processes to start
@@ -31,7 +31,7 @@ class Outcome:
 
     log: Path
     folder: Path
-    status: Literal["analysed", "unchanged", "failed"]
+    status: Literal["analysed", "unchanged", "passed over", "failed"]
     summary: dict[str, Any] | None = None
     error: str | None = None
 
@@ -88,8 +88,13 @@ def analyze_study(
         died = f"{job.log}: the process that was analysing it died, most likely for want of memory"
         outcomes[job.log] = outcome or Outcome(job.log, job.folder, "failed", error=died)
         progress(len(outcomes), len(planned))
+    if any(outcome.summary for outcome in outcomes.values()):
+        named = {Path(os.path.abspath(source)) for source in sources}  # noqa: PTH100
+        for log, outcome in outcomes.items():
+            if outcome.error and log not in named and is_side_table(log):
+                outcomes[log] = Outcome(log, outcome.folder, "passed over")
     study = _gather([outcomes[job.log] for job in planned], loaded)
-    if len(study.failures) < len(planned):
+    if len(study.measures):
         _write(study, output, report)
     return study
 

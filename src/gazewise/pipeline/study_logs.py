@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from gazewise.core.errors import InputError
+from gazewise.formats.intervals import EXPECTED, has_intervals
+from gazewise.formats.logs import LOG_SUFFIXES, is_log
 from gazewise.formats.results import file_digest, read_summary
-from gazewise.pipeline.drive import stem_of
+from gazewise.formats.tables import open_table, reading
+from gazewise.pipeline.tasks import stem_of
 from gazewise.video.frames import is_video
 
-LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".parquet", ".pq", ".xlsx", ".gz")
 STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "index.html")
 MAX_LOGS = 100_000
 
@@ -31,7 +33,7 @@ def find_logs(sources: Iterable[Path], output: Path, other_inputs: Collection[Pa
 
 
 def _logs_under(top: Path) -> Iterator[Path]:
-    """Hidden files, earlier results and labels (NAME.truth.csv) are not logs. Nor is a video that has one beside it."""
+    """Hidden files, earlier results and labels (NAME.truth.csv) are not logs. Videos count where there are no logs."""
     for place, folders, names in os.walk(top):
         folder = Path(place)
         folders[:] = sorted(name for name in folders if name[0] != "." and not _holds_results(folder / name))
@@ -42,6 +44,16 @@ def _logs_under(top: Path) -> Iterator[Path]:
         yield from logs
         if not logs:
             yield from filter(is_video, paths)
+
+
+def is_side_table(path: Path) -> bool:
+    """Whether a file that failed as a log holds windows or labels, which often lie among the logs."""
+    try:
+        with reading(path):
+            table = open_table(path, [*EXPECTED, "zone"])
+            return (has_intervals(table) or table.has("zone")) and len(table.names) < 12 and not is_log(path)
+    except InputError:
+        return False
 
 
 def _holds_results(folder: Path) -> bool:

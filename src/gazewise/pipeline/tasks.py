@@ -1,6 +1,9 @@
 """Which task windows belong to which recording, and NHTSA's criteria over them."""
 
+import os
 from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import TypeAlias
 
 import polars as pl
 
@@ -8,11 +11,27 @@ from gazewise.core.errors import InputError
 from gazewise.formats.results import WHOLE_DRIVE
 from gazewise.glances.nhtsa import judge_study
 
+PathLike: TypeAlias = str | os.PathLike[str]
+
 IS_TASK = pl.col("task") != WHOLE_DRIVE
 _EDGES = ("start_s", "end_s")
 
 
-def share_out(windows: pl.DataFrame, recordings: Sequence[Collection[str]]) -> list[pl.DataFrame]:
+def stem_of(path: Path) -> str:
+    """The file's name without its format: p01 for p01.csv.gz."""
+    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem.strip(". ") or "log"
+
+
+def known_as(path: Path) -> set[str]:
+    """The ways in which a file of windows may name this log."""
+    names, parts = {path.name, stem_of(path)}, path.absolute().parent.parts
+    folders = [Path(*parts[depth:]) for depth in range(len(parts))]
+    return names | {parts[-1]} | {(folder / name).as_posix() for folder in folders for name in names}
+
+
+def share_out(
+    windows: pl.DataFrame, recordings: Sequence[Collection[str]], noun: str = "windows"
+) -> list[pl.DataFrame]:
     """The windows of each recording, which is known by any of several names.
 
     A `log` column says whose each window is; failing that, `participant` does. With neither, all are everyone's.
@@ -26,10 +45,13 @@ def share_out(windows: pl.DataFrame, recordings: Sequence[Collection[str]]) -> l
         return shares
     if len(recordings) == 1 and owners.n_unique() == 1 and (key == "participant" or not recordings[0]):
         return [windows]
-    known = ", ".join(min(names, key=len) for names in recordings[:5] if names) or "a table, which has no name"
+    known = (
+        ", ".join(max(names, key=lambda name: ("/" not in name, "." in name)) for names in recordings[:5] if names)
+        or "a table, which has no name"
+    )
     raise InputError(
-        f"no '{key}' of the windows ({', '.join(owners.drop_nulls().unique(maintain_order=True)[:5])}) names a log "
-        f"({known}); give the windows a 'log' column with each log's file name"
+        f"no '{key}' of the {noun} ({', '.join(owners.drop_nulls().unique(maintain_order=True)[:5])}) names a log "
+        f"({known}); give the {noun} a 'log' column with each log's file name"
     )
 
 

@@ -61,11 +61,11 @@ def gaze_figure(drive: DriveTables) -> Figure:
     names = drive.cabin.labels[:-1]
     columns = min(len(names), int(10.4 / (0.45 + _room_for(names))))
     rows = -(-len(names) // columns)
-    bottom, panel = 0.65 + 0.2 * rows, 4.75
+    bottom, panel = 0.6 + 0.2 * rows, 4.65
     height = np.clip(panel * (high - low)[1] / (high - low)[0], 2.2, 4)
     figure = Figure((10.8, bottom + height + 0.3))
     titles = f"Before: the tracker's {'gaze' if has_gaze else 'head'} angles", "After calibration"
-    for left, cloud, title in zip((0.6, 6.0), clouds, titles, strict=True):
+    for left, cloud, title in zip((0.6, 5.95), clouds, titles, strict=True):
         axes = _axes(figure, left, bottom, 10.8 - left - panel, 0.3)
         for zone in drive.cabin.zones:
             colour = colours[zone.name]

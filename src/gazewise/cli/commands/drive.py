@@ -68,7 +68,7 @@ def drive(
 def _tell(study: "StudyResult", output: Path, *, report: bool, has_windows: bool) -> None:
     from collections import Counter
 
-    from gazewise.cli.tables import print_table
+    from gazewise.cli.tables import print_nhtsa, print_table
     from gazewise.pipeline.tasks import IS_TASK
 
     summaries = {outcome.folder.name: outcome.summary for outcome in study.outcomes if outcome.summary}
@@ -85,8 +85,10 @@ def _tell(study: "StudyResult", output: Path, *, report: bool, has_windows: bool
             print(f"{name}: rows left out: {', '.join(f'{count} ({reason})' for reason, count in left_out.items())}")
         if has_windows and name not in with_tasks:
             print(f"{name}: none of the windows is for this log")
-    if len(study.nhtsa):
-        print_table(study.nhtsa.select(name for name in study.nhtsa.columns if "_pct" not in name), "\nNHTSA criteria")
+    for outcome in study.outcomes:
+        if outcome.status == "passed over":
+            print(f"{outcome.log.name}: passed over, since it holds windows or labels")
+    print_nhtsa(study.nhtsa)
     counts = Counter(outcome.status for outcome in study.outcomes)
     place = output / next(iter(summaries)) if len(study.outcomes) == 1 else output
     page = "report.html" if len(study.outcomes) == 1 else "index.html"
