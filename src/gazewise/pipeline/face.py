@@ -1,0 +1,112 @@
+"""A driver's video in place of a tracker: the video to a saved log, and the zones drawn back onto it."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from gazewise.core.errors import InputError, about, needs_extra
+from gazewise.drive.cabin import Cabin
+from gazewise.formats.cabins import read_cabin
+from gazewise.formats.log_checks import check_rate
+from gazewise.formats.output import atomic, refuse_overwriting
+from gazewise.formats.tables import open_table, reading
+from gazewise.video.frames import open_video, write_video
+
+AnyPath: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[int, int | None], None]  # frames done, and frames in all
+
+LOG_VERSION = 1  # raise it when the same video would give another log
+_FINGERPRINT_BYTES = 1 << 20
+
+
+def log_from_video(
+    video: AnyPath,
+    folder: AnyPath,
+    *,
+    cabin: "AnyPath | Cabin" = "sedan",
+    mirrored: bool = False,
+    driver: Literal["left", "right"] | None = None,
+    models: AnyPath | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """Write the driver's head pose and gaze to `folder/log.csv`, unless it is there already, and give that path.
+
+    The driver has the largest face. Between two alike, the `cabin` and `mirrored` tell which side the wheel is on;
+    `driver` states the side of the image, "left" or "right", outright. `models` is a folder that holds the face models.
+    Angles are as the camera shows them, so a mirrored video's log is analysed with `mirrored=True`.
+    """
+    if driver not in (None, "left", "right"):
+        raise InputError(f"the driver's side of the image is 'left' or 'right', not {driver!r}")
+    video, log_path = Path(video), Path(folder) / "log.csv"
+    record_path = log_path.with_suffix(".json")
+    # A left-hand-drive cabin stretches to the right, and a camera that looks back shows its driver on the right.
+    wheel_on_left = np.mean([zone.centre_deg[0] for zone in read_cabin(cabin).zones]) >= 0
+    likely_side: Literal["left", "right"] = "right" if wheel_on_left != mirrored else "left"
+    with reading(video):
+        made_from = {"version": LOG_VERSION, "video": _fingerprint(video), "driver": driver or f"likely {likely_side}"}
+
+    def record(log: Path) -> bytes:
+        return json.dumps(made_from | {"log": _fingerprint(log)}, indent=2).encode()
+
+    if log_path.is_file() and record_path.is_file() and record_path.read_bytes() == record(log_path):
+        return log_path
+    if log_path.exists() and not record_path.exists():
+        raise InputError(f"{log_path} was not made from a video and would be overwritten; choose another folder")
+    with needs_extra("face"):
+        from gazewise.video.face.models import load_models
+        from gazewise.video.face.track import track_driver
+
+    opened = open_video(video)
+    with about(video):
+        check_rate(np.arange(3) / opened.rate_hz)
+    log = track_driver(opened, load_models(Path(models) if models else None), driver, likely_side, progress)
+    with atomic(log_path) as log_scratch, atomic(record_path) as record_scratch:
+        log.write_csv(log_scratch)
+        record_scratch.write_bytes(record(log_scratch))
+    return log_path
+
+
+def _fingerprint(path: Path) -> str:
+    """The size and 16 even samples: the same for a copy, and quick for hours of video."""
+    size = path.stat().st_size
+    digest = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for start in np.linspace(0, max(0, size - _FINGERPRINT_BYTES), 16):
+            file.seek(int(start))
+            digest.update(file.read(_FINGERPRINT_BYTES))
+    return digest.hexdigest()
+
+
+def annotate_video(
+    video: AnyPath, frames: pl.DataFrame, cabin: "AnyPath | Cabin", folder: AnyPath, progress: Progress | None = None
+) -> Path:
+    """Write `folder/annotated.mp4`, with no sound. `frames` is the result for the log in that folder."""
+    with needs_extra("face"):
+        from gazewise.video.face.overlay import Overlay
+    from gazewise.report.style import zone_colours
+
+    cabin, log_path, output = read_cabin(cabin), Path(folder) / "log.csv", Path(folder) / "annotated.mp4"
+    refuse_overwriting([Path(video)], [output])
+    with reading(log_path):
+        names = ["time_s", "face_x_px", "face_y_px", "face_size_px"]
+        faces_px = open_table(log_path, names).read(names).data.drop("time_s").to_numpy()
+    zones, gaze_deg = frames["zone"].to_list(), frames.select("yaw_deg", "pitch_deg").to_numpy()
+    mismatch = InputError(f"{video}: these frames are not the result for this video, its log and this cabin")
+    if len(zones) != len(faces_px) or not set(zones) <= set(cabin.labels):
+        raise mismatch
+    opened = open_video(video)
+    overlay = Overlay(cabin, zone_colours(cabin.labels), opened.width, opened.height)
+    with write_video(output, opened.rate_hz) as write:
+        for frame in opened:
+            if (row := frame.index) >= len(zones):
+                raise mismatch
+            write(overlay.draw(frame.image, zones[row], gaze_deg[row], faces_px[row]), frame.time_s)
+            if progress:
+                progress(row + 1, len(zones))
+    return output
