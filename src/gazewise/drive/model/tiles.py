@@ -1,0 +1,61 @@
+"""A cabin as a set of small Gaussian tiles, so that a zone of any shape has a density."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from gazewise.drive.cabin import Cabin
+
+TILE_DEG = np.array([26.0, 15.0])  # the largest yaw and pitch span that one Gaussian stands for
+GRID_POINTS = 40  # along each side of a zone, to find the part that smaller zones leave visible
+EDGE_WEIGHT = 0.25  # people aim for the middle of a thing: its edge counts this much
+OTHER_SHARE = 0.02
+# Where looks at no zone go: (yaw, pitch), their spreads, and the share of such looks.
+ELSEWHERE = (
+    ((8, -52), (12, 8), 0.6),  # the lap
+    ((50, -42), (18, 10), 0.25),  # the console and the passenger's seat; mirrored for right-hand drive
+    ((0, -15), (70, 35), 0.15),  # anywhere
+)
+
+
+class Tiles(NamedTuple):
+    zone: np.ndarray  # (C) in rising order; `other` is last
+    centre_deg: np.ndarray  # (C, 2)
+    variance: np.ndarray  # (C, 2) in square degrees
+    weight: np.ndarray  # (C) sums to 1 within each zone
+    zone_share: np.ndarray  # (Z) usual share of time, `other` included
+    road: int
+
+
+@lru_cache(maxsize=16)
+def tile_cabin(cabin: Cabin) -> Tiles:
+    tiles = [tile for number in range(len(cabin.zones)) for tile in _tile_zone(cabin, number)]
+    passenger_side = 1 if sum(zone.centre_deg[0] for zone in cabin.zones) >= 0 else -1
+    for (yaw, pitch), spread, weight in ELSEWHERE:
+        centre = np.array([passenger_side * yaw, pitch], float)
+        if spread == ELSEWHERE[-1][1] or cabin.zone_at(centre[None])[0] == cabin.other:
+            tiles.append((cabin.other, centre, np.square(spread, dtype=float), weight))
+    zone, centres, variances, weights = map(np.array, zip(*tiles, strict=True))
+    shares = np.array([zone.share for zone in cabin.zones])
+    shares = np.append((1 - OTHER_SHARE) * shares / shares.sum(), OTHER_SHARE)
+    return Tiles(zone, centres, variances, weights / np.bincount(zone, weights)[zone], shares, cabin.road)
+
+
+def _tile_zone(cabin: Cabin, number: int) -> list[tuple[int, np.ndarray, np.ndarray, float]]:
+    low, high = cabin.zones[number].bounds_deg
+    along = (np.arange(GRID_POINTS) + 0.5) / GRID_POINTS
+    fractions = np.stack(np.meshgrid(along, along), -1).reshape(-1, 2)
+    points = low + fractions * (high - low)
+    weights = (EDGE_WEIGHT + 4 * (1 - EDGE_WEIGHT) * fractions * (1 - fractions)).prod(axis=1)
+    visible = cabin.zone_at(points) == number
+    if visible.any():
+        weights *= visible
+    counts = np.ceil((high - low) / TILE_DEG)
+    cells = np.floor(fractions * counts) @ [counts[1], 1]
+    tiles = []
+    for cell in np.unique(cells[weights > 0]):
+        inside = weights * (cells == cell)
+        centre = np.average(points, 0, inside)
+        tiles.append((number, centre, np.average((points - centre) ** 2, 0, inside), inside.sum()))
+    return tiles

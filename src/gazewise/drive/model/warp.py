@@ -1,0 +1,33 @@
+"""How a tracker bends true directions.
+
+Each reported angle is a weighted sum of four terms: 1 (the offset), the same true angle (the gain), the other true
+angle (the tilt), and a term for the sides, where trackers flatten and heads take over from the eyes.
+A warp is the (2, 4) array of those weights, for yaw and pitch.
+"""
+
+import numpy as np
+
+from gazewise.core.compiled import compiled
+
+OFFSET, GAIN, TILT, SIDES, TERMS = range(5)
+SIDES_DEG = 35.0  # about as far as the eyes turn with comfort
+
+
+def terms(directions_deg: np.ndarray) -> np.ndarray:
+    """(N, 2) true directions to (N, 2, TERMS)."""
+    yaw, pitch = directions_deg.T
+    beyond = yaw - np.clip(yaw, -SIDES_DEG, SIDES_DEG)
+    one = np.ones_like(yaw)
+    return np.array([[one, yaw, pitch, beyond], [one, pitch, yaw, np.abs(beyond)]]).transpose(2, 0, 1).copy()
+
+
+@compiled
+def unwarp(yaw_seen: float, pitch_seen: float, warp: np.ndarray) -> tuple[float, float]:
+    """The true direction that is reported so. The tilt is small, so a few rounds of substitution settle it."""
+    yaw = pitch = 0.0
+    for _ in range(4):
+        yaw = (yaw_seen - warp[0, OFFSET] - warp[0, TILT] * pitch) / warp[0, GAIN]
+        beyond = (yaw - min(max(yaw, -SIDES_DEG), SIDES_DEG)) * warp[0, GAIN] / (warp[0, GAIN] + warp[0, SIDES])
+        yaw = min(max(yaw, -SIDES_DEG), SIDES_DEG) + beyond
+        pitch = (pitch_seen - warp[1, OFFSET] - warp[1, TILT] * yaw - warp[1, SIDES] * abs(beyond)) / warp[1, GAIN]
+    return min(max(yaw, -180.0), 180.0), min(max(pitch, -90.0), 90.0)
