@@ -20,7 +20,8 @@ from gazewise.glances.measures import Measures, measure_glances
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import UNKNOWN, roles_of
 from gazewise.pipeline.score import refuse_strangers
-from gazewise.pipeline.tasks import IS_TASK, PathLike, judge_tasks, known_as, share_out, stem_of, with_whole_drive
+from gazewise.pipeline.sources import PathLike, files_among, known_as, stem_of
+from gazewise.pipeline.tasks import IS_TASK, judge_tasks, share_out, with_whole_drive
 
 _RECORDING_COLUMNS = ("log", "participant", "subject", "observationid", "event", "trial", "task", "condition")
 _GLANCE_COLUMNS = ("zone", "start_s", "end_s", "role", "cut")
@@ -82,8 +83,8 @@ def analyze_glances(
     measures = judge_trials(totals, IS_TASK)
     who = [name for name in ("subject", "recording") if name in measures.columns]
     nhtsa = judge_tasks(measures, pl.coalesce(pl.col(who).cast(pl.String)))
-    inputs = tuple(Path(source) for source in (*sources, windows, names, cabin) if is_path(source))
-    return CodedResult(*(table.drop("recording") for table in (measures, *others)), nhtsa, inputs)  # type: ignore[call-arg]
+    measures, per_zone, transitions = (table.drop("recording") for table in (measures, *others))
+    return CodedResult(measures, per_zone, transitions, nhtsa, files_among(*sources, windows, names, cabin))
 
 
 def _log_names(sources: Sequence[Source]) -> list[str]:

@@ -11,8 +11,8 @@ from gazewise.drive.methods import DEFAULT_METHOD
 from gazewise.formats.results import write_table
 from gazewise.pipeline.drive import analyze_drive
 from gazewise.pipeline.score import score_zones
+from gazewise.pipeline.sources import PathLike
 from gazewise.pipeline.study import analyze_study
-from gazewise.pipeline.tasks import PathLike
 from gazewise.simulate.drive import SimulatedDrive, simulate_drive
 
 MINUTES = 10

@@ -24,7 +24,8 @@ from gazewise.glances.measures import measure_glances, road_centre_pct
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
-from gazewise.pipeline.tasks import IS_TASK, PathLike, known_as, share_out, with_whole_drive
+from gazewise.pipeline.sources import PathLike, files_among, known_as
+from gazewise.pipeline.tasks import IS_TASK, share_out, with_whole_drive
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -111,7 +112,7 @@ class DriveOptions:
         check_method(method, live=live, start=calibration, model=model)
         given = {"calibration": calibration, "model": model, "column_map": column_map, "windows": windows}
         named = {name: None if source is None else _name_of(source) or "given" for name, source in given.items()}
-        inputs = _files_among(cabin, *given.values())
+        inputs = files_among(cabin, *given.values())
         start: Any = calibration
         trained: Any = model
         if is_path(start):
@@ -126,7 +127,7 @@ class DriveOptions:
             from gazewise.formats.windows import read_windows
 
             windows = read_windows(windows)
-        column_map = next(iter(_files_among(column_map)), column_map)
+        column_map = next(iter(files_among(column_map)), column_map)
         rules = alert_rules or AlertRules()
         return cls(read_cabin(cabin), method, live, mirrored, start, trained, column_map, windows, rules, named, inputs)
 
@@ -183,7 +184,7 @@ def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | Non
     measures = judge_trials(totals.with_columns(_road_centre(log, estimate, cabin, windows)), IS_TASK)
     measures = measures.with_columns(count_alerts(alerts, windows))
     summary = _summary(_name_of(source), log, estimate, measures, options)
-    inputs = (*_files_among(source), *options.inputs)
+    inputs = (*files_among(source), *options.inputs)
     return DriveResult(log, cabin, estimate, glances, alerts, measures, zones, transitions, summary, inputs)
 
 
@@ -194,10 +195,6 @@ def check_image_format(name: str | None) -> None:
 
 def _name_of(source: Any) -> str | None:
     return Path(source).name if is_path(source) else None
-
-
-def _files_among(*sources: Any) -> tuple[Path, ...]:
-    return tuple(Path(source).absolute() for source in sources if is_path(source) and Path(source).is_file())
 
 
 def _road_centre(log: DriveLog, estimate: Estimate, cabin: Cabin, windows: pl.DataFrame) -> pl.Series:

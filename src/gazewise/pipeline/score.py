@@ -15,7 +15,8 @@ from gazewise.formats.tables import Source, is_path, name_key, open_table, readi
 from gazewise.glances.agreement import Agreement, compare_zones
 from gazewise.glances.detect import in_order
 from gazewise.glances.roles import UNKNOWN
-from gazewise.pipeline.tasks import PathLike, known_as, share_out
+from gazewise.pipeline.sources import PathLike, known_as
+from gazewise.pipeline.tasks import share_out
 
 AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png")
 _ON_OR_OFF = {"on": "road", "onroad": "road", "road": "road", "off": "off_road", "offroad": "off_road"}

@@ -18,8 +18,9 @@ from gazewise.formats.output import refuse_overwriting
 from gazewise.formats.results import DRIVE_FILES, file_digest, is_intact, read_measures, read_summary, write_table
 from gazewise.formats.tables import is_path, reading
 from gazewise.pipeline.drive import DriveOptions, analyze_log, check_image_format
+from gazewise.pipeline.sources import PathLike, known_as
 from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
-from gazewise.pipeline.tasks import PathLike, judge_tasks, known_as, share_out
+from gazewise.pipeline.tasks import judge_tasks, share_out
 from gazewise.pipeline.workers import on_cluster, on_cores
 
 _WORTH_PROCESSES_BYTES = 40e6  # fewer bytes of logs are done in less time than it takes processes to start

@@ -10,7 +10,7 @@ from gazewise.formats.intervals import EXPECTED, has_intervals
 from gazewise.formats.logs import LOG_SUFFIXES, is_log
 from gazewise.formats.results import file_digest, read_summary
 from gazewise.formats.tables import open_table, reading
-from gazewise.pipeline.tasks import stem_of
+from gazewise.pipeline.sources import stem_of
 from gazewise.video.frames import is_video
 
 STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "index.html")

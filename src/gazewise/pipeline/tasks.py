@@ -1,32 +1,16 @@
 """Which task windows belong to which recording, and NHTSA's criteria over them."""
 
-import os
 from collections.abc import Collection, Sequence
-from pathlib import Path
-from typing import TypeAlias
 
 import polars as pl
 
 from gazewise.core.errors import InputError
 from gazewise.formats.results import WHOLE_DRIVE
 from gazewise.glances.nhtsa import judge_study
-
-PathLike: TypeAlias = str | os.PathLike[str]
+from gazewise.pipeline.sources import PathLike, stem_of  # noqa: F401
 
 IS_TASK = pl.col("task") != WHOLE_DRIVE
 _EDGES = ("start_s", "end_s")
-
-
-def stem_of(path: Path) -> str:
-    """The file's name without its format: p01 for p01.csv.gz."""
-    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem.strip(". ") or "log"
-
-
-def known_as(path: Path) -> set[str]:
-    """The ways in which a file of windows may name this log."""
-    names, parts = {path.name, stem_of(path)}, path.absolute().parent.parts
-    folders = [Path(*parts[depth:]) for depth in range(len(parts))]
-    return names | {parts[-1]} | {(folder / name).as_posix() for folder in folders for name in names}
 
 
 def share_out(

@@ -155,7 +155,7 @@ def transitions_figure(drive: DriveTables) -> Figure:
 def confusion_figure(matrix: np.ndarray, labels: Sequence[str], title: str = "") -> Figure:
     """Counts of frames, coded zone by estimated zone, shown in per cent of each row."""
     used = np.flatnonzero(matrix.any(axis=0) | matrix.any(axis=1))
-    names = [labels[number] for number in used]
+    names = [labels[number] for number in used.tolist()]
     return _matrix_figure(matrix[np.ix_(used, used)], names, title or "Frames (% of each row)", "Coded", "Estimated")
 
 
