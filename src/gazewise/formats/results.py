@@ -6,7 +6,8 @@ summary.json is removed first and written last, so a folder that has one is comp
 import hashlib
 import json
 import math
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,9 +25,15 @@ from gazewise.formats.output import atomic
 SUMMARY_VERSION = 1
 WHOLE_DRIVE = "whole_drive"  # the task of the rows that cover everything
 TABLES = ("frames", "glances", "alerts", "measures", "zones", "transitions")
-DRIVE_FILES = (*(f"{name}.csv" for name in TABLES), "calibration.json", "report.html", "summary.json")
+FIGURES = ("gaze", "timeline", "durations", "transitions")
+IMAGE_FORMATS = ("png", "svg", "pdf")
+_OCCASIONAL_FILES = (
+    *("calibration.json", "report.html", "annotated.mp4"),
+    *(f"figures/{name}.{form}" for name in FIGURES for form in IMAGE_FORMATS),
+)
+DRIVE_FILES = ("summary.json", *(f"{name}.csv" for name in TABLES), *_OCCASIONAL_FILES)
 
-_FORMULA = r"^[=+\-@\t\r]"
+_FORMULA = re.compile(r"(?![+-][\d.,]*\Z)[=+\-@\t\r]")  # a plain signed number is none
 _PROBABILITY_STEPS = 10_000
 
 
@@ -45,17 +52,24 @@ class DriveTables:
     @cached_property
     def frames(self) -> pl.DataFrame:
         """A row for each row of the log."""
-        return self._frames(self.estimate.probabilities.T, self.estimate.direction_deg.T)
+        return self._frames(
+            pl.Series(self.cabin.labels),
+            pl.Series(STATES),
+            self.estimate.probabilities.T,
+            self.estimate.direction_deg.T,
+        )
 
-    def _frames(self, probabilities: np.ndarray, direction_deg: np.ndarray) -> pl.DataFrame:
+    def _frames(
+        self, zones: pl.Series, states: pl.Series, probabilities: np.ndarray, direction_deg: np.ndarray
+    ) -> pl.DataFrame:
         labels, estimate = self.cabin.labels, self.estimate
         columns = {
             "time_s": self.log.time_s,
-            "zone": pl.Series(labels).gather(estimate.zone),
+            "zone": zones.gather(estimate.zone),
             **{f"p_{name}": column for name, column in zip(labels[:-1], probabilities, strict=True)},
             "yaw_deg": direction_deg[0],
             "pitch_deg": direction_deg[1],
-            "state": pl.Series(STATES).gather(estimate.state),
+            "state": states.gather(estimate.state),
         }
         return pl.DataFrame(columns, nan_to_null=True)
 
@@ -65,14 +79,20 @@ class DriveTables:
         np.rint(np.multiply(self.estimate.probabilities.T, _PROBABILITY_STEPS, out=steps), out=steps)
         steps[self.estimate.probabilities.argmax(axis=1), np.arange(len(self.log))] += _PROBABILITY_STEPS - steps.sum(0)
         steps /= _PROBABILITY_STEPS
-        return self._frames(steps, np.round(self.estimate.direction_deg.T, 3).astype(np.float32))
+        zones, states = (
+            pl.Series(names, dtype=pl.Enum(names)) for names in (list(map(_defused, self.cabin.labels)), STATES)
+        )
+        return self._frames(zones, states, steps, np.round(self.estimate.direction_deg.T, 3).astype(np.float32))
 
 
 @contextmanager
 def writing_drive(result: DriveTables, folder: Path, **run: object) -> Iterator[None]:
     """Write the tables, let the block add the report, then seal the folder. `run` goes into the summary."""
-    _keep_corrected_glances(folder)
-    for name in ("summary.json", "report.html", "calibration.json"):
+    earlier = (read_summary(folder) or {}).get("run", {})
+    _keep_corrected_glances(folder, earlier.get("glances_sha256"))
+    # An earlier run's report or video would pass for this one's, unless the two runs are the same.
+    is_repeat = run and run.items() <= earlier.items()
+    for name in ("summary.json", *(() if is_repeat else _OCCASIONAL_FILES)):
         (folder / name).unlink(missing_ok=True)
     for name in TABLES:
         write_table(result.rounded_frames() if name == "frames" else getattr(result, name), folder / f"{name}.csv")
@@ -103,10 +123,10 @@ def is_intact(folder: Path, summary: dict[str, Any]) -> bool:
     )
 
 
-def _keep_corrected_glances(folder: Path) -> None:
+def _keep_corrected_glances(folder: Path, digest_as_written: str | None) -> None:
     """A researcher's corrections cannot be computed again, so they are moved aside."""
-    summary, path = read_summary(folder), folder / "glances.csv"
-    if summary and path.exists() and (digest := file_digest(path)) != summary["run"]["glances_sha256"]:
+    path = folder / "glances.csv"
+    if digest_as_written and path.exists() and (digest := file_digest(path)) != digest_as_written:
         path.replace(folder / f"glances.corrected-{digest[:8]}.csv")
 
 
@@ -117,19 +137,20 @@ def file_digest(path: Path) -> str:
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
-    risky = [column for column in table.select(pl.col(pl.String)) if _is_formula(column.unique()).any()]
-    table = table.with_columns(map(_defused, risky))
-    table.columns = _defused(pl.Series(table.columns)).to_list()
+    texts = [column for column in table if column.dtype == pl.String]
+    table = table.with_columns(
+        column.replace(risky) for column in texts if (risky := _changes(column.unique().drop_nulls()))
+    ).rename(_changes(table.columns))
     with atomic(path) as scratch:
         table.write_csv(scratch)
 
 
-def _is_formula(texts: pl.Series) -> pl.Series:
-    return texts.str.contains(_FORMULA) & texts.cast(pl.Float64, strict=False).is_null() & (texts.str.len_chars() > 1)
+def _defused(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _defused(texts: pl.Series) -> pl.Series:
-    return ("'" + texts).zip_with(_is_formula(texts).fill_null(False), texts).alias(texts.name)
+def _changes(texts: Iterable[str]) -> dict[str, str]:
+    return {text: _defused(text) for text in filter(_FORMULA.match, texts)}
 
 
 def read_measures(path: Path, texts: Collection[str]) -> pl.DataFrame:

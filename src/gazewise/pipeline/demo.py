@@ -37,10 +37,10 @@ def run_demo(folder: PathLike = "gazewise-demo") -> Demo:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARK).touch()
     drive = simulate_drive(MINUTES)
-    time_s = drive.log.time_s.round(4)
-    write_table(_log_table(drive).with_columns(time_s=time_s), log)
+    table = log_table(drive)
+    write_table(table, log)
     zone = pl.Series(drive.labels).set(pl.Series(drive.moving), None)  # as coders do, leave the moves blank
-    write_table(pl.DataFrame({"time_s": time_s, "zone": zone}), truth)
+    write_table(pl.DataFrame({"time_s": table["time_s"], "zone": zone}), truth)
     write_table(pl.DataFrame(_TASKS), tasks)
 
     (outcome,) = analyze_study(log, folder, windows=tasks).outcomes
@@ -54,8 +54,9 @@ def run_demo(folder: PathLike = "gazewise-demo") -> Demo:
     return Demo(shown, scores["coded_off_road_s"][0], folder / outcome.folder.name / "report.html")
 
 
-def _log_table(drive: SimulatedDrive) -> pl.DataFrame:
+def log_table(drive: SimulatedDrive) -> pl.DataFrame:
+    """The drive as its tracker would have saved it."""
     log = drive.log
     names = ["time_s", "gaze_yaw_deg", "gaze_pitch_deg", "gaze_quality", "head_yaw_deg", "head_pitch_deg", "speed_mps"]
-    columns = np.c_[log.time_s, log.gaze_deg, log.quality, log.head_deg, log.speed_mps].round(3)
+    columns = np.c_[log.time_s.round(4), np.c_[log.gaze_deg, log.quality, log.head_deg, log.speed_mps].round(3)]
     return pl.DataFrame(columns, names, orient="row", nan_to_null=True)

@@ -1,8 +1,9 @@
 """One drive, from its log to its tables, figures and report."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,16 +17,17 @@ from gazewise.drive.methods import DEFAULT_METHOD, check_method, run_method
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.logs import read_log
 from gazewise.formats.output import refuse_overwriting
-from gazewise.formats.results import DRIVE_FILES, SUMMARY_VERSION, DriveTables, writing_drive
+from gazewise.formats.results import DRIVE_FILES, IMAGE_FORMATS, SUMMARY_VERSION, DriveTables, writing_drive
 from gazewise.formats.tables import Source, is_path, reading
 from gazewise.glances.alerts import ALERTS, AlertRules, count_alerts, find_alerts
-from gazewise.glances.detect import find_glances, frame_ends, frame_timing
+from gazewise.glances.detect import find_glances, frame_ends
 from gazewise.glances.measures import measure_glances, road_centre_pct
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
 from gazewise.pipeline.sources import PathLike, files_among, known_as
 from gazewise.pipeline.tasks import IS_TASK, share_out, with_whole_drive
+from gazewise.video.frames import is_video
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,8 +35,6 @@ if TYPE_CHECKING:
     from gazewise.drive.calibration import Calibration
     from gazewise.drive.thesis.models import TrainedModel
     from gazewise.formats.column_maps import MapSource
-
-IMAGE_FORMATS = ("png", "svg", "pdf")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +64,7 @@ class DriveResult(DriveTables):
         folder = Path(folder)
         check_image_format(figures)
         refuse_overwriting(self.inputs, [folder / name for name in DRIVE_FILES])
-        with writing_drive(self, folder, figures=figures, **(run or {})):
+        with writing_drive(self, folder, **(run or {})):
             if report:
                 from gazewise.report.drive import write_report
 
@@ -147,6 +147,8 @@ def analyze_drive(
 ) -> DriveResult:
     """Zones, glances, measures and alerts for a log: a path, a Polars or pandas table, arrays or a DriveLog.
 
+    A video works too, but only `analyze_study` and `log_from_video` keep the log that is made from it.
+
     `live` answers each frame from the past alone. `mirrored` undoes a camera's mirrored image. `calibration` is a
     saved one to start from, and `model` comes from `gazewise train`. `windows` holds `start_s` and `end_s` of tasks.
     """
@@ -163,7 +165,21 @@ def analyze_drive(
     )
     names = known_as(Path(log)) if is_path(log) else set()
     tasks = None if options.windows is None else share_out(options.windows, [names])[0]
+    if is_path(log) and is_video(Path(log)):
+        with TemporaryDirectory() as folder:
+            return analyze_video(Path(log), Path(folder), options, tasks)
     return analyze_log(log, options, tasks)
+
+
+def analyze_video(
+    video: Path, folder: Path, options: DriveOptions, tasks: pl.DataFrame | None, **finding: Any
+) -> DriveResult:
+    """By way of a log that is kept in the folder."""
+    from gazewise.pipeline.face import log_from_video
+
+    log = log_from_video(video, folder, cabin=options.cabin, mirrored=options.mirrored, **finding)
+    result = analyze_log(log, replace(options, column_map=None), tasks)
+    return replace(result, summary=result.summary | {"log": video.name}, inputs=(video, *result.inputs))
 
 
 def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | None) -> DriveResult:
@@ -207,7 +223,7 @@ def _road_centre(log: DriveLog, estimate: Estimate, cabin: Cabin, windows: pl.Da
 def _summary(
     name: str | None, log: DriveLog, estimate: Estimate, measures: pl.DataFrame, options: DriveOptions
 ) -> dict[str, Any]:
-    whole, step_s = measures.row(0, named=True), frame_timing(log.time_s)[0]
+    whole, recorded_s = measures.row(0, named=True), (frame_ends(log.time_s) - log.time_s).sum()
     figures = measures.columns[measures.columns.index("end_s") + 1 :]
     states = np.bincount(estimate.state, minlength=len(STATES))
     return {
@@ -216,7 +232,7 @@ def _summary(
         "log": name,
         "verdict": {"level": estimate.verdict.level, "reasons": list(estimate.verdict.reasons)},
         "rows": {"accepted": len(log), "left_out": sum(log.left_out.values()), "left_out_by_reason": log.left_out},
-        "rate_hz": round(1 / step_s, 2) if step_s else None,
+        "rate_hz": round(float(len(log) / recorded_s), 2) if recorded_s else None,
         "states_pct": dict(zip(STATES, np.round(100 * states / len(log), 2).tolist(), strict=True)),
         **estimate.details,
         "measures": {key: whole[key] for key in figures if not key.startswith("nhtsa") and not key.endswith("alerts")},

@@ -22,4 +22,5 @@ def known_as(path: Path) -> set[str]:
 
 
 def files_among(*sources: Any) -> tuple[Path, ...]:
-    return tuple(Path(source).absolute() for source in sources if is_path(source) and os.path.isfile(source))  # noqa: PTH113 (a name too long for a file is no error)
+    paths = filter(os.path.isfile, filter(is_path, sources))  # unlike Path.is_file, it takes a name of any length
+    return tuple(Path(path).absolute() for path in paths)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import joblib
 import polars as pl
@@ -15,13 +15,24 @@ from gazewise.core.errors import InputError
 from gazewise.drive.cabin import Cabin
 from gazewise.formats.column_maps import read_column_map
 from gazewise.formats.output import refuse_overwriting
-from gazewise.formats.results import DRIVE_FILES, file_digest, is_intact, read_measures, read_summary, write_table
+from gazewise.formats.results import (
+    DRIVE_FILES,
+    FIGURES,
+    file_digest,
+    is_intact,
+    read_measures,
+    read_summary,
+    write_table,
+)
 from gazewise.formats.tables import is_path, reading
-from gazewise.pipeline.drive import DriveOptions, analyze_log, check_image_format
+from gazewise.pipeline.drive import DriveOptions, analyze_log, analyze_video, check_image_format
 from gazewise.pipeline.sources import PathLike, known_as
 from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
 from gazewise.pipeline.tasks import judge_tasks, share_out
 from gazewise.pipeline.workers import on_cluster, on_cores
+from gazewise.video.frames import is_video
+
+Progress: TypeAlias = Callable[[int, int | None], None]  # done, and how many in all
 
 _WORTH_PROCESSES_BYTES = 40e6  # fewer bytes of logs are done in less time than it takes processes to start
 
@@ -49,13 +60,23 @@ class StudyResult:
         return [outcome for outcome in self.outcomes if outcome.status == "failed"]
 
 
+@dataclass(frozen=True)
+class _Extras:
+    """The options that only a study has."""
+
+    report: bool
+    figures: str | None
+    annotate: bool
+    driver_side: Any
+    face_models: Path | None
+
+
 @dataclass(frozen=True, eq=False)
 class _Job:
     log: Path
     folder: Path
     options: DriveOptions
-    report: bool
-    figures: str | None
+    extras: _Extras
     fingerprint: str  # of all that decides the result but the log itself
 
 
@@ -66,15 +87,19 @@ def analyze_study(
     *,
     report: bool = True,
     figures: str | None = None,
+    annotate: bool = False,
+    driver_side: str | None = None,
+    face_models: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
     **options: Any,
 ) -> StudyResult:
     """Analyse files, or the logs in folders, into `output`. Takes the options of `analyze_drive`.
 
     A log that fails is listed in the result's `failures`, and the rest finish. One that is unchanged since an earlier
     run is skipped. The work uses `jobs` processes (all cores by default), or the Dask cluster at `scheduler`.
+    `annotate`, `driver_side` and `face_models` concern videos. `progress` counts logs, or a lone video's frames.
     """
     output = Path(output).absolute()
     check_image_format(figures)
@@ -82,10 +107,11 @@ def analyze_study(
         raise InputError("the number of jobs must be 1 or more")
     loaded = DriveOptions.load(cabin, **options)
     sources = [Path(source) for source in ([logs] if is_path(logs) else logs)]  # type: ignore[arg-type, union-attr]
-    planned = _plan(find_logs(sources, output, loaded.inputs), output, loaded, report, figures)
+    extras = _Extras(report, figures, annotate, driver_side, Path(face_models).absolute() if face_models else None)
+    planned = _plan(find_logs(sources, output, loaded.inputs), output, loaded, extras)
     outcomes: dict[Path, Outcome] = {}
     progress(0, len(planned))
-    for job, outcome in _run_all(planned, jobs, scheduler):
+    for job, outcome in _run_all(planned, jobs, scheduler, progress):
         died = f"{job.log}: the process that was analysing it died, most likely for want of memory"
         outcomes[job.log] = outcome or Outcome(job.log, job.folder, "failed", error=died)
         progress(len(outcomes), len(planned))
@@ -100,9 +126,12 @@ def analyze_study(
     return study
 
 
-def _plan(logs: list[Path], output: Path, options: DriveOptions, report: bool, figures: str | None) -> list[_Job]:
+def _plan(logs: list[Path], output: Path, options: DriveOptions, extras: _Extras) -> list[_Job]:
+    if (extras.annotate or extras.driver_side) and not any(map(is_video, logs)):
+        raise InputError("only a video can be annotated or has a driver's side, and none was given")
     folders = [output / name for name in name_logs(logs, output)]
-    results = [folder / name for folder in folders for name in DRIVE_FILES] + [output / name for name in STUDY_FILES]
+    results = [folder / name for folder in folders for name in DRIVE_FILES]
+    results += [output / name for name in STUDY_FILES]
     refuse_overwriting([*logs, *options.inputs], results)
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file; the output needs a folder")
@@ -114,8 +143,8 @@ def _plan(logs: list[Path], output: Path, options: DriveOptions, report: bool, f
     common = joblib.hash((_code_digest(), replace(options, windows=None, inputs=(), column_map=None), column_map))
     jobs = []
     for log, folder, tasks in zip(logs, folders, shares, strict=True):
-        fingerprint = joblib.hash((common, log.name, None if tasks is None else tasks.write_csv()))
-        jobs.append(_Job(log, folder, replace(options, windows=tasks), report, figures, fingerprint))
+        fingerprint = joblib.hash((common, extras.driver_side, log.name, None if tasks is None else tasks.write_csv()))
+        jobs.append(_Job(log, folder, replace(options, windows=tasks), extras, fingerprint))
     return jobs
 
 
@@ -128,7 +157,9 @@ def _code_digest() -> str:
     return digest.hexdigest()
 
 
-def _run_all(jobs: list[_Job], processes: int | None, scheduler: str | None) -> Iterator[tuple[_Job, Outcome | None]]:
+def _run_all(
+    jobs: list[_Job], processes: int | None, scheduler: str | None, progress: Progress
+) -> Iterator[tuple[_Job, Outcome | None]]:
     waiting = []
     for job in jobs:
         if summary := _finished_before(job):
@@ -138,35 +169,44 @@ def _run_all(jobs: list[_Job], processes: int | None, scheduler: str | None) -> 
     sizes = {job: job.log.stat().st_size if job.log.is_file() else 0 for job in waiting}
     waiting.sort(key=lambda job: -sizes[job])  # so that no core is left with a long log at the end
     if processes is None:
-        is_light = sum(sizes.values()) < _WORTH_PROCESSES_BYTES and not any(job.report for job in waiting[3:])
+        is_light = sum(sizes.values()) < _WORTH_PROCESSES_BYTES and not any(job.extras.report for job in waiting[3:])
         processes = 1 if is_light else joblib.cpu_count()
     if scheduler and waiting:
         yield from on_cluster(_run, waiting, scheduler)
     elif min(processes, len(waiting)) > 1:
         yield from on_cores(_run, waiting, min(processes, len(waiting)))
     else:
-        yield from ((job, _run(job)) for job in waiting)
+        yield from ((job, _run(job, progress if len(jobs) == 1 else None)) for job in waiting)
 
 
 def _finished_before(job: _Job) -> dict[str, Any] | None:
     summary = read_summary(job.folder)
     if not summary or summary["run"].get("fingerprint") != job.fingerprint or not is_intact(job.folder, summary):
         return None
-    run = summary["run"]
-    has_report = "report.html" in run["files"] or not job.report
-    has_figures = not job.figures or (run["figures"] == job.figures and (job.folder / "figures").is_dir())
+    run, extras = summary["run"], job.extras
+    wanted = ["report.html"] * extras.report + ["annotated.mp4"] * (extras.annotate and is_video(job.log))
+    wanted += [f"figures/{name}.{extras.figures}" for name in FIGURES if extras.figures]
     same_log = os.access(job.log, os.R_OK) and job.log.is_file() and file_digest(job.log) == run["log_sha256"]
-    return summary if has_report and has_figures and same_log else None
+    return summary if same_log and all((job.folder / name).exists() for name in wanted) else None
 
 
-def _run(job: _Job) -> Outcome:
+def _run(job: _Job, progress: Progress | None = None) -> Outcome:
+    extras = job.extras
     try:
         with reading(job.log):
             # Hashed before it is read: a log that is still growing must count as changed next time.
             digest = file_digest(job.log) if job.log.is_file() else None
-        result = analyze_log(job.log, job.options, job.options.windows)
+        if is_video(job.log):
+            finding = {"driver": extras.driver_side, "models": extras.face_models, "progress": progress}
+            result = analyze_video(job.log, job.folder, job.options, job.options.windows, **finding)
+        else:
+            result = analyze_log(job.log, job.options, job.options.windows)
         run = {"source": _relative(job.log, job.folder), "log_sha256": digest, "fingerprint": job.fingerprint}
-        result.save(job.folder, report=job.report, figures=job.figures, run=run)
+        result.save(job.folder, report=extras.report, figures=extras.figures, run=run)
+        if extras.annotate and is_video(job.log):
+            from gazewise.pipeline.face import annotate_video
+
+            annotate_video(job.log, result.frames, result.cabin, job.folder, progress)
         return Outcome(job.log, job.folder, "analysed", read_summary(job.folder))
     except InputError as error:
         message = str(error)

@@ -53,7 +53,9 @@ def write_report(drive: DriveTables, path: Path) -> None:
         links=_links(drive.transitions.filter(task=WHOLE_DRIVE)),
         alerts=_alerts(drive),
         tasks=_tasks(drive.measures[1:]),
-        details=drive.estimate.details,
+        calibration=drive.summary.get("calibration"),
+        calibrations=_calibrations(drive, whole),
+        details={name: value for name, value in drive.estimate.details.items() if not name.startswith("calibration")},
         run_settings={name: value for name, value in settings.items() if not isinstance(value, dict)},
         cabin=_cabin(drive),
     )
@@ -74,13 +76,30 @@ def _key_figures(whole: dict[str, Any]) -> list[tuple[str | None, str]]:
 
 
 def _timeline(drive: DriveTables, whole: dict[str, Any]) -> dict[str, Any]:
-    changes: Any = drive.estimate.details.get("calibration_changes", [])
+    changes: Any = drive.estimate.details.get("calibration_changes_s", [])
     return {
         "origin": whole["start_s"],
         "duration": max(whole["duration_s"], 1e-3),
         "lanes": [lane.packed() for lane in lanes_of(drive)],
-        "marks": [float(change["time_s"]) - whole["start_s"] for change in changes],
+        "marks": [float(change) - whole["start_s"] for change in changes],
     }
+
+
+def _calibrations(drive: DriveTables, whole: dict[str, Any]) -> pl.DataFrame:
+    """A row for each stretch of the drive that had its own. A live run knows only its last."""
+    last = drive.summary.get("calibration")
+    rows = [
+        {
+            "when": f"from {clock(each['start_s'] - whole['start_s'])}" if "start_s" in each else "at the end",
+            "learned_from": each["source"],
+            **dict(zip(("yaw_offset_deg", "pitch_offset_deg"), map(float, each["offset_deg"]), strict=True)),
+            **dict(zip(("yaw_gain", "pitch_gain"), map(float, each["gain"]), strict=True)),
+            "tilt_deg": float(each["tilt_deg"]),
+            "zones_learned": len(each["learned_zones"]),
+        }
+        for each in drive.summary.get("calibrations") or ([last] if last else [])
+    ]
+    return pl.DataFrame(rows)
 
 
 def _links(moves: pl.DataFrame) -> pl.DataFrame:

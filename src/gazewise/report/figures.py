@@ -12,7 +12,7 @@ from matplotlib.patches import Patch, Polygon
 
 from gazewise.core.angles import wrap_deg
 from gazewise.formats.output import atomic
-from gazewise.formats.results import WHOLE_DRIVE, DriveTables
+from gazewise.formats.results import FIGURES, WHOLE_DRIVE, DriveTables
 from gazewise.glances.detect import off_road_glances
 from gazewise.glances.measures import LONG_GLANCE_S
 from gazewise.report.lanes import lanes_of
@@ -206,9 +206,6 @@ def study_figure(measures: pl.DataFrame) -> Figure:
     return figure
 
 
-DRIVE_FIGURES: dict[str, Callable[[DriveTables], Figure]] = {
-    "gaze": gaze_figure,
-    "timeline": timeline_figure,
-    "durations": durations_figure,
-    "transitions": transitions_figure,
-}
+DRIVE_FIGURES: dict[str, Callable[[DriveTables], Figure]] = dict(
+    zip(FIGURES, (gaze_figure, timeline_figure, durations_figure, transitions_figure), strict=True)
+)

@@ -16,7 +16,9 @@ def drive(
     cabin: Annotated[
         str, Option(metavar="NAME|FILE", help="sedan, suv or truck (add -rhd for right-hand drive), or a TOML file.")
     ] = "sedan",
-    method: Annotated[str, Option(metavar="NAME", help="How zones are found.")] = "adaptive",
+    method: Annotated[
+        str, Option(metavar="NAME", help="How zones are found; `gazewise compare` tries them all.")
+    ] = "adaptive",
     live: Annotated[bool, Option("--live", help="Answer each frame from the past alone, as in the car.")] = False,
     mirrored: Annotated[bool, Option("--mirrored", help="The camera's image was mirrored.")] = False,
     calibration: Annotated[
@@ -33,6 +35,13 @@ def drive(
     ] = None,
     no_report: Annotated[bool, Option("--no-report", help="Write the tables alone.")] = False,
     figures: Annotated[str | None, Option(metavar="png|svg|pdf", help="Also write the figures as files.")] = None,
+    annotate: Annotated[bool, Option("--annotate", help="Also write a video with each frame's zone on it.")] = False,
+    driver_side: Annotated[
+        str | None, Option(metavar="left|right", help="The driver's side of a video's image.  [default: largest face]")
+    ] = None,
+    face_models: Annotated[
+        Path | None, Option(metavar="DIR", help="Read the face models from here, and download nothing.")
+    ] = None,
     jobs: Annotated[int | None, Option(metavar="N", help="Processes to use.  [default: all cores]")] = None,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's cluster.")] = None,
 ) -> None:
@@ -40,7 +49,7 @@ def drive(
     from gazewise.cli.progress import progress_bar
     from gazewise.pipeline.study import analyze_study
 
-    with progress_bar("Drives") as advance:
+    with progress_bar("Analysing") as advance:
         study = analyze_study(
             logs,
             output,
@@ -54,6 +63,9 @@ def drive(
             model=model,
             report=not no_report,
             figures=figures,
+            annotate=annotate,
+            driver_side=driver_side,
+            face_models=face_models,
             jobs=jobs,
             scheduler=scheduler,
             progress=advance,
