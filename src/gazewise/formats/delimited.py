@@ -115,7 +115,7 @@ class Body:
                 return None
             marks, block = len(cells) - 1, np.empty(1 << 18, np.uint8)
             while size := file.readinto(block):  # type: ignore[attr-defined]
-                marks += np.count_nonzero(block[:size] == mark[0])
+                marks += int(np.count_nonzero(block[:size] == mark[0]))
         cut = last.count(mark) < len(cells) - 1
         rows, spare = divmod(marks - cut * last.count(mark), len(cells) - 1)
         return None if spare or (cut and last.count(mark) == 0) else (len(cells), rows, cut)

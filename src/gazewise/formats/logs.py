@@ -118,7 +118,7 @@ def _read(table: Table, parts: ColumnMap, written: set[str]) -> DriveLog:
         nonlocal log, source_rows
         if unwanted.any():
             arrays = {name: value[~unwanted] for name, value in vars(log).items() if isinstance(value, np.ndarray)}
-            log = replace(log, **arrays, left_out=log.left_out | {reason: int(unwanted.sum())})  # type: ignore[arg-type]
+            log = replace(log, **arrays, left_out=log.left_out | {reason: int(unwanted.sum())})
             source_rows = source_rows[~unwanted]
 
     def place(row: int) -> str:

@@ -100,7 +100,7 @@ def annotate_video(
     mismatch = InputError(f"{video}: these frames are not the result for this video, its log and this cabin")
     if len(zones) != len(faces_px) or not set(zones) <= set(cabin.labels):
         raise mismatch
-    opened = open_video(video)
+    opened = open_video(Path(video))
     overlay = Overlay(cabin, zone_colours(cabin.labels), opened.width, opened.height)
     with write_video(output, opened.rate_hz) as write:
         for frame in opened:

@@ -54,10 +54,14 @@ class FaceModels:
     iris: Network
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gazewise" / "face"
+
+
 def load_models(folder: Path | None = None) -> FaceModels:
     """From the named folder, with no use of the network, or else from the cache, which is filled on first use."""
     if folder is None:
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gazewise" / "face"
+        folder = cache_folder()
         if not all(_is_intact(folder / name) for name in SHA256):
             _fetch(folder)
     for name in SHA256:

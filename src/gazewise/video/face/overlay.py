@@ -31,8 +31,8 @@ class Overlay:
         """`face_px` is the face's x, y and size. It and the gaze may be NaN."""
         image, panel = image.copy(), self._panels[zone].copy()
         if not np.isnan(face_px).any():
-            corners = (face_px[:2] + np.outer([-0.5, 0.5], face_px[[2, 2]])).astype(int).tolist()
-            cv2.rectangle(image, *corners, self._colours[zone], self._stroke_px)
+            near, far = (face_px[:2] + np.outer([-0.5, 0.5], face_px[[2, 2]])).astype(int).tolist()
+            cv2.rectangle(image, near, far, self._colours[zone], self._stroke_px)
         if not np.isnan(gaze_deg).any():
             spot = self._to_px(np.clip(gaze_deg, self._low, self._high)).tolist()
             cv2.circle(panel, spot, 3 * self._stroke_px + 1, _BACKGROUND, -1, cv2.LINE_AA)

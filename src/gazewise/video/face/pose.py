@@ -13,6 +13,9 @@ _FOREHEAD, _UPPER_JAW = [10, 109, 338], [203, 423, 206, 426]
 OUTER_CORNERS_MM = 90.0
 IRIS_ORBIT_MM = 10.5  # from the eyeball's centre of rotation to the iris
 EYEBALL_MM = np.array([1.0, 2.0, -5.5])  # that centre from the middle of the eye's corners: outwards, up, forward
+# The eye model's corners follow the iris by about this share, seen in photographs with the iris moved. The mesh's
+# corners do not, but they shift with the crop by as much as a glance.
+CORNER_DRAG = 0.4
 
 DIAGONAL_VIEW_DEG = 70.0  # a usual webcam. An error here matters only as far as the head moves about the image
 SHUT, OPEN = 0.12, 0.22  # the gap between the lids, in eye widths
@@ -37,6 +40,7 @@ def eye_direction(eye: Eye, mesh: np.ndarray, axes: np.ndarray, corners: list[in
     middle, iris = to_image(np.array([(eye.lids[0] + eye.lids[8]) / 2, eye.iris[0]]), eye.back)
     eyeball_mm = (EYEBALL_MM * [1 if corners == RIGHT_EYE else -1, 1, 1]) @ axes
     sideways = ((middle - iris) / px_per_mm - eyeball_mm[:2]) / IRIS_ORBIT_MM
+    sideways = axes[2, :2] + (sideways - axes[2, :2]) / (1 - CORNER_DRAG)
     sideways /= max(1, np.hypot(*sideways))
     return np.append(sideways, np.sqrt(max(0, 1 - sideways @ sideways)))
 

@@ -1,0 +1,131 @@
+"""A live source to answers and alerts, whatever the source does: damage, repeats, silence or a restart."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gazewise.core.errors import InputError
+from gazewise.drive.cabin import UNKNOWN, Cabin
+from gazewise.drive.calibration import Calibration
+from gazewise.formats.cabins import read_cabin
+from gazewise.formats.calibrations import write_calibration
+from gazewise.formats.messages import LineReader, PacketReader, Sample
+from gazewise.glances.alerts import AlertMonitor, AlertRules
+from gazewise.pipeline.live import DriveTracker
+
+Reply = dict[str, Any]  # ready for JSON
+
+SILENCE_S = 1.0  # five missed frames at the lowest rate
+# Frames that stay this far behind, and rise among themselves for this long, are on a new clock: the tracker was
+# restarted, or one damaged time stamp leapt ahead and would otherwise make every later frame late.
+RESTART_BEHIND_S, RESTART_RUN_S, RESTART_FRAMES = 5.0, 1.0, 5
+
+
+class DriveStream:
+    """What `gazewise stream` runs. A reply has the columns of frames.csv and `alerts`, or else `error`.
+
+    >>> stream = DriveStream(cabin="sedan")
+    >>> stream.answer('{"time_s": 0.0, "gaze_yaw_deg": 4.0, "gaze_pitch_deg": -2.5}')["state"]
+    'warming_up'
+    """
+
+    def __init__(
+        self,
+        cabin: str | Path | Cabin = "sedan",
+        calibration: str | Path | Calibration | None = None,
+        *,
+        mirrored: bool = False,
+        packets: bool = False,
+        alert_rules: AlertRules | None = None,
+    ) -> None:
+        """Messages are JSON lines or, with `packets`, Smart Eye Pro's packets."""
+        self.cabin, self._mirrored, self._rules = read_cabin(cabin), mirrored, alert_rules
+        self.counts: Counter[str] = Counter()  # of answered, damaged, late and repeated messages
+        self._read: Any = PacketReader() if packets else LineReader()
+        self._noun = "packet" if packets else "line"
+        self._columns = [f"p_{name}" for name in self.cabin.labels[:-1]]
+        AlertMonitor(self.cabin, alert_rules).update(0.0, UNKNOWN)  # loads its code before the first frame waits
+        self._start(calibration)
+
+    def _start(self, calibration: str | Path | Calibration | None) -> None:
+        self.tracker = DriveTracker(self.cabin, calibration, self._mirrored)
+        self._monitor = AlertMonitor(self.cabin, self._rules)
+        self._last_s = -math.inf
+        self._behind_s: list[float] = []  # the present run of frames that are far behind: first, last and count
+
+    def answer(self, message: bytes | str) -> Reply:
+        try:
+            sample = self._read(message)
+        except InputError as error:
+            return self._skip("damaged", str(error))
+        if sample.time_s == self._last_s:
+            return self._skip("repeated", f"time_s {sample.time_s} is repeated")
+        if sample.time_s < self._last_s:
+            if not self._is_new_clock(sample.time_s):
+                return self._skip("late", f"time_s {sample.time_s} is late: {self._last_s} has been answered")
+            self._start(self.tracker.calibration)
+        return self._answer(sample)
+
+    def answers(self, source: Iterable[bytes | str | None], silence_s: float = SILENCE_S) -> Iterator[Reply]:
+        """A reply to each message, and a `lost` one when a source has yielded only None for `silence_s`.
+
+        A pipe is given as long as it needs for its first line, so that its replies stay one to a line.
+        """
+        quiet_since, watching = None, self._noun == "packet"
+        for message in source:
+            if message is not None:
+                quiet_since, watching = None, True
+                yield self.answer(message)
+            elif watching and silence_s > 0:
+                quiet_since = quiet_since or time.monotonic()
+                if time.monotonic() - quiet_since >= silence_s:
+                    watching = False
+                    reply = self._reply(None, UNKNOWN, [None] * len(self._columns), [None, None], "lost")
+                    yield reply | {"alerts": ["tracking_lost"], "silent_s": silence_s}
+
+    def save_calibration(self, path: str | Path) -> bool:
+        """Whether there was one to save: there is none before the first usable frame."""
+        if calibration := self.tracker.calibration:
+            write_calibration(calibration, path)
+        return calibration is not None
+
+    def _answer(self, sample: Sample) -> Reply:
+        self.counts["answered"] += 1
+        self._last_s, self._behind_s = sample.time_s, []
+        time_s, zone, probabilities, yaw, pitch, state = self.tracker.update(*sample[:4])
+        alerts = self._monitor.update(time_s, zone, yaw, pitch, sample.speed_mps, ready=state != "warming_up")
+        return self._reply(time_s, zone, *_rounded(probabilities, yaw, pitch), state) | {"alerts": list(alerts)}
+
+    def _reply(self, time_s: float | None, zone: str, probabilities: list, direction: list, state: str) -> Reply:
+        reply: Reply = {"time_s": time_s, "zone": zone}
+        reply.update(zip(self._columns, probabilities, strict=True))
+        reply.update(yaw_deg=direction[0], pitch_deg=direction[1], state=state)
+        return reply
+
+    def _skip(self, kind: str, cause: str) -> Reply:
+        self.counts[kind] += 1
+        return {"error": cause, "skipped": kind, self._noun: self.counts.total()}
+
+    def _is_new_clock(self, time_s: float) -> bool:
+        if time_s > self._last_s - RESTART_BEHIND_S:
+            return False
+        first_s, last_s, count = self._behind_s or (time_s, time_s, 0)
+        if not 0 <= time_s - last_s < RESTART_RUN_S:
+            first_s, count = time_s, 0
+        self._behind_s = [first_s, time_s, count + 1]
+        return time_s - first_s >= RESTART_RUN_S and count >= RESTART_FRAMES
+
+
+def _rounded(probabilities: list[float], yaw_deg: float, pitch_deg: float) -> tuple[list[float], list[float | None]]:
+    """The digits that frames.csv has: probabilities to four decimals that still sum to 1, and angles to three."""
+    scaled = np.array([*probabilities, yaw_deg, pitch_deg], np.float32)
+    scaled[:-2] *= 10_000
+    scaled[-2:] *= 1000
+    *steps, yaw, pitch = np.rint(scaled).tolist()
+    steps[probabilities.index(max(probabilities))] += 10_000 - sum(steps)
+    return [step / 10_000 for step in steps], [None if math.isnan(angle) else angle / 1000 for angle in (yaw, pitch)]
