@@ -78,6 +78,12 @@ def test_windows_are_measured_and_their_columns_carried():
     ]
 
 
+def test_a_drive_with_a_poor_verdict_meets_no_criterion():
+    result = analyze_drive(staged(), windows={"start_s": [0], "end_s": [4]})
+    assert result.verdict.level == "poor"
+    assert result.measures["nhtsa_total_ok"].to_list() == [None, None]
+
+
 def test_windows_on_another_clock_or_of_other_people_are_refused():
     windows = {"start_s": [4, 10], "end_s": [8, 14]}
     with pytest.raises(InputError, match="own clock"):
@@ -103,7 +109,11 @@ def test_corrected_glances_outlive_a_new_analysis(tmp_path):
 
 
 def test_a_failed_write_leaves_no_summary_and_no_part_of_a_file(tmp_path, monkeypatch):
-    def fill_the_disk(table, path):
+    write_csv = pl.DataFrame.write_csv
+
+    def fill_the_disk(table, path=None):
+        if path is None:
+            return write_csv(table)
         path.write_text("time_s,zo")
         raise OSError("No space left on device")
 

@@ -93,7 +93,7 @@ def test_the_index_names_failures_and_links_to_reports(page, tmp_path):
     page.goto((tmp_path / "out" / "index.html").as_uri())
     assert re.search(r"1 failed\s+broken.csv", page.locator(".verdict").inner_text())
     page.get_by_role("link", name="a #1").click()
-    assert page.inner_text("h1") == "a #1.csv"
+    assert page.inner_text("h1") == "a #1"
 
 
 @pytest.mark.parametrize(("form", "start"), [("png", b"\x89PNG"), ("pdf", b"%PDF")])

@@ -89,7 +89,10 @@ class DriveTables:
 def writing_drive(result: DriveTables, folder: Path, **run: object) -> Iterator[None]:
     """Write the tables, let the block add the report, then seal the folder. `run` goes into the summary."""
     earlier = (read_summary(folder) or {}).get("run", {})
-    _keep_corrected_glances(folder, earlier.get("glances_sha256"))
+    glances_sha256 = hashlib.sha256(_without_formulas(result.glances).write_csv().encode()).hexdigest()
+    _keep_corrected_glances(folder, {glances_sha256, earlier.get("glances_sha256")})
+    for leftover in folder.glob(".partial-*"):  # of a run that was killed
+        leftover.unlink(missing_ok=True)
     # An earlier run's report or video would pass for this one's, unless the two runs are the same.
     is_repeat = run and run.items() <= earlier.items()
     for name in ("summary.json", *(() if is_repeat else _OCCASIONAL_FILES)):
@@ -102,7 +105,7 @@ def writing_drive(result: DriveTables, folder: Path, **run: object) -> Iterator[
         write_calibration(result.estimate.calibration, folder / "calibration.json")
     yield
     files = {name: (folder / name).stat().st_size for name in DRIVE_FILES if (folder / name).exists()}
-    run |= {"files": files, "glances_sha256": file_digest(folder / "glances.csv")}
+    run |= {"files": files, "glances_sha256": glances_sha256}
     write_json(result.summary | {"run": run}, folder / "summary.json")
 
 
@@ -123,10 +126,10 @@ def is_intact(folder: Path, summary: dict[str, Any]) -> bool:
     )
 
 
-def _keep_corrected_glances(folder: Path, digest_as_written: str | None) -> None:
+def _keep_corrected_glances(folder: Path, our_digests: Collection[str | None]) -> None:
     """A researcher's corrections cannot be computed again, so they are moved aside."""
     path = folder / "glances.csv"
-    if digest_as_written and path.exists() and (digest := file_digest(path)) != digest_as_written:
+    if path.exists() and (digest := file_digest(path)) not in our_digests:
         path.replace(folder / f"glances.corrected-{digest[:8]}.csv")
 
 
@@ -137,12 +140,15 @@ def file_digest(path: Path) -> str:
 
 def write_table(table: pl.DataFrame, path: Path) -> None:
     """As CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    with atomic(path) as scratch:
+        _without_formulas(table).write_csv(scratch)
+
+
+def _without_formulas(table: pl.DataFrame) -> pl.DataFrame:
     texts = [column for column in table if column.dtype == pl.String]
-    table = table.with_columns(
+    return table.with_columns(
         column.replace(risky) for column in texts if (risky := _changes(column.unique().drop_nulls()))
     ).rename(_changes(table.columns))
-    with atomic(path) as scratch:
-        table.write_csv(scratch)
 
 
 def _defused(text: str) -> str:

@@ -15,7 +15,8 @@ from gazewise.glances.detect import TIME_TOLERANCE_S, frame_ends, off_road_glanc
 
 LONG_GLANCE_S = 2.0
 ROAD_CENTRE_RADIUS_DEG = 8.0
-MAX_GLANCES_IN_WINDOWS = 20_000_000  # about 2 GB; only thousands of long, overlapping windows come near it
+MAX_WINDOWS = 200_000
+MAX_GLANCES_IN_WINDOWS = 5_000_000  # only thousands of long, overlapping windows come near it
 
 _duration = pl.col("duration_s")
 
@@ -28,6 +29,8 @@ class Measures(NamedTuple):
 
 def measure_glances(glances: pl.DataFrame, windows: pl.DataFrame, zones: Sequence[str]) -> Measures:
     """`zones` are those to report, in order, whether they were looked at or not."""
+    if len(windows) > MAX_WINDOWS:
+        raise InputError(f"there are {len(windows):,} windows and the limit is {MAX_WINDOWS:,}; use fewer")
     inside = _clip(glances, windows)
     index = windows.select(window=pl.int_range(pl.len(), dtype=pl.Int64))
     known = inside.group_by("window").agg(known_s=_duration.sum(), all_glances=pl.len())

@@ -25,7 +25,7 @@ from gazewise.glances.measures import measure_glances, road_centre_pct
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
-from gazewise.pipeline.sources import PathLike, files_among, known_as
+from gazewise.pipeline.sources import PathLike, files_among, known_as, stem_of
 from gazewise.pipeline.tasks import IS_TASK, share_out, with_whole_drive
 from gazewise.video.frames import is_video
 
@@ -179,7 +179,9 @@ def analyze_video(
 
     log = log_from_video(video, folder, cabin=options.cabin, mirrored=options.mirrored, **finding)
     result = analyze_log(log, replace(options, column_map=None), tasks)
-    return replace(result, summary=result.summary | {"log": video.name}, inputs=(video, *result.inputs))
+    return replace(
+        result, summary=result.summary | {"name": stem_of(video), "log": video.name}, inputs=(video, *result.inputs)
+    )
 
 
 def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | None) -> DriveResult:
@@ -197,7 +199,8 @@ def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | Non
     alerts = find_alerts(
         log.time_s, estimate.zone, cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules
     )
-    measures = judge_trials(totals.with_columns(_road_centre(log, estimate, cabin, windows)), IS_TASK)
+    is_trial = IS_TASK & (estimate.verdict.level != "poor")  # zones that cannot be relied on neither pass nor fail
+    measures = judge_trials(totals.with_columns(_road_centre(log, estimate, cabin, windows)), is_trial)
     measures = measures.with_columns(count_alerts(alerts, windows))
     summary = _summary(_name_of(source), log, estimate, measures, options)
     inputs = (*files_among(source), *options.inputs)
@@ -229,6 +232,7 @@ def _summary(
     return {
         "format_version": SUMMARY_VERSION,
         "gazewise_version": version("gazewise"),
+        "name": name and stem_of(Path(name)),
         "log": name,
         "verdict": {"level": estimate.verdict.level, "reasons": list(estimate.verdict.reasons)},
         "rows": {"accepted": len(log), "left_out": sum(log.left_out.values()), "left_out_by_reason": log.left_out},

@@ -202,6 +202,7 @@ def _run(job: _Job, progress: Progress | None = None) -> Outcome:
         else:
             result = analyze_log(job.log, job.options, job.options.windows)
         run = {"source": _relative(job.log, job.folder), "log_sha256": digest, "fingerprint": job.fingerprint}
+        result.summary["name"] = job.folder.name
         result.save(job.folder, report=extras.report, figures=extras.figures, run=run)
         if extras.annotate and is_video(job.log):
             from gazewise.pipeline.face import annotate_video

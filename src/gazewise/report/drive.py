@@ -13,7 +13,7 @@ from gazewise.report.page import clock, write_page
 from gazewise.report.style import zone_colours
 
 HEADLINES = {
-    "good": "The zones of this drive can be trusted",
+    "good": "The calibration fits this drive well",
     "fair": "Use the zones of this drive with care",
     "poor": "Do not rely on the zones of this drive",
     "unrated": "This method does not rate its own result",
@@ -35,8 +35,8 @@ def write_report(drive: DriveTables, path: Path) -> None:
     write_page(
         path,
         "drive.html",
-        title=summary["log"] or "A drive",
-        subtitle=" · ".join(facts),
+        title=summary["name"] or "A drive",
+        subtitle=" · ".join(filter(None, [summary["log"], *facts])),
         summary=summary,
         headline=HEADLINES[summary["verdict"]["level"]],
         key_figures=_key_figures(whole),

@@ -69,7 +69,9 @@ def gaze_figure(drive: DriveTables) -> Figure:
         axes = _axes(figure, left, bottom, 10.8 - left - panel, 0.3)
         for zone in drive.cabin.zones:
             colour = colours[zone.name]
-            axes.add_patch(Polygon(zone.outline_deg, facecolor=(colour, 0.07), edgecolor=colour, linewidth=1.1))
+            axes.add_patch(
+                Polygon(zone.outline_deg, facecolor=(colour, 0.07), edgecolor=colour, linewidth=1.1, zorder=3)
+            )
         for number, colour in enumerate(to_rgba_array(list(colours.values()), 0.45)):
             points = cloud[estimate.zone[seen] == number]
             axes.plot(*points.T, "o", color=colour, markersize=1.7, markeredgewidth=0, rasterized=True)
@@ -89,7 +91,7 @@ def _in_one_piece(angles_deg: np.ndarray) -> np.ndarray:
 @figure_style()
 def timeline_figure(drive: DriveTables) -> Figure:
     """Zones, alerts and lost data over time. A zone's bar is as high as its share of that moment."""
-    lanes, duration_s = lanes_of(drive), drive.measures["duration_s"][0]
+    lanes, duration_s = lanes_of(drive), max(drive.measures["duration_s"][0], 1e-3)
     names = [lane.name for lane in lanes]
     figure = Figure((10.8, 0.6 + 0.24 * len(lanes)))
     axes = _axes(figure, _room_for(names), 0.5, 0.2, 0.1)

@@ -19,11 +19,17 @@ def write_index(
     """`summaries` are those of the drives, by the names of their folders."""
     levels = Counter(summary["verdict"]["level"] for summary in summaries.values())
     headline = ", ".join(f"{levels[level]} {level}" for level in reversed(_LEVELS) if level in levels)
+    doubts = [
+        f"{name}: {each['verdict']['reasons'][0]}"
+        for name, each in summaries.items()
+        if each["verdict"]["level"] == "poor"
+    ]
+    measures = measures.filter(pl.col("verdict") != "poor")
     whole = measures.filter(task=WHOLE_DRIVE)
     duration_s, unknown_s, off_road_s = whole.select("duration_s", "unknown_s", "off_road_s").sum().row(0)
     known_s = duration_s - unknown_s
     spread = None
-    if len(summaries) > 1:
+    if len(whole) > 1:
         from gazewise.report.figures import study_figure
 
         spread = study_figure(measures)
@@ -34,10 +40,10 @@ def write_index(
         subtitle="The tables are in study.csv and study_zones.csv, beside this page.",
         level="failed" if errors else next(level for level in _LEVELS if level in levels),
         headline=f"Verdicts on the drives: {headline}" + (f"; {len(errors)} failed" if errors else ""),
-        errors=errors,
+        reasons=[*errors, *doubts],
         key_figures=[
             (len(summaries), "drives analysed"),
-            (clock(duration_s), "recorded"),
+            (clock(duration_s), "recorded, poor drives aside" if doubts else "recorded"),
             (f"{100 * off_road_s / known_s:.1f}%" if known_s > 0 else None, "eyes off the road"),
             (f"{100 * unknown_s / duration_s:.1f}%" if duration_s else None, "of the time unknown"),
         ],

@@ -91,8 +91,10 @@ def _tell(study: "StudyResult", output: Path, *, report: bool, has_windows: bool
         print_table(study.measures.filter(~IS_TASK).select(columns))
     with_tasks = set(study.measures.filter(IS_TASK)["log"])
     for name, summary in summaries.items():
-        if len(study.outcomes) == 1 or summary["verdict"]["level"] == "poor":
-            print(f"{name}: {' '.join(summary['verdict']['reasons'])}")
+        if len(study.outcomes) == 1:
+            print("", *summary["verdict"]["reasons"], sep="\n")
+        elif summary["verdict"]["level"] == "poor":
+            print(f"{name}: {summary['verdict']['reasons'][0]}")
         if left_out := summary["rows"]["left_out_by_reason"]:
             print(f"{name}: rows left out: {', '.join(f'{count} ({reason})' for reason, count in left_out.items())}")
         if has_windows and name not in with_tasks:
