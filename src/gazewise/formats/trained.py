@@ -1,6 +1,7 @@
 """Trained models of the thesis's methods, as versioned JSON."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -74,7 +75,7 @@ _ANY_FILE: TypeAdapter[_GridFile | _PerceptronFile | _CorrectionFile] = TypeAdap
 )
 
 
-def read_model(source: str | Path | TrainedModel) -> TrainedModel:
+def read_model(source: str | os.PathLike[str] | TrainedModel) -> TrainedModel:
     """A model that `gazewise train` wrote."""
     if isinstance(source, TrainedModel):
         return source

@@ -1,7 +1,6 @@
 """What the thesis makes from a good tracker's logs: trained models, and labels to score against."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import polars as pl
 
@@ -17,6 +16,7 @@ from gazewise.formats.cabins import read_cabin
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.logs import read_log
 from gazewise.formats.tables import Source, reading
+from gazewise.pipeline.sources import PathLike
 
 MODEL_KINDS = ("mlp", "mlp-velocity", "grid", "hmm")
 
@@ -26,7 +26,7 @@ def train_model(
     kind: str = "mlp",
     *,
     references: Sequence[Source] = (),
-    cabin: str | Path | Cabin = "sedan",
+    cabin: PathLike | Cabin = "sedan",
     mirrored: bool = False,
     column_map: "MapSource | None" = None,
 ) -> TrainedModel:
@@ -37,8 +37,8 @@ def train_model(
     """
     if kind not in MODEL_KINDS:
         raise InputError(f"there is no model of kind '{kind}'; choose from {', '.join(MODEL_KINDS)}")
-    if not isinstance(logs, list | tuple) or not logs:
-        raise InputError("give a list of one or more logs")
+    if not (isinstance(logs, list | tuple) and isinstance(references, list | tuple) and logs):
+        raise InputError("give one or more logs, and any references, as lists")
     if kind == "hmm" and len(references) != len(logs):
         raise InputError(
             f"kind 'hmm' needs a reference for each log, in the same order: the same drive from a better tracker. "
@@ -61,9 +61,7 @@ def train_model(
     return train_grid(drivers) if kind == "grid" else train_perceptron(drivers, velocity=kind == "mlp-velocity")
 
 
-def label_log(
-    log: Source, cabin: str | Path | Cabin = "sedan", *, column_map: "MapSource | None" = None
-) -> pl.DataFrame:
+def label_log(log: Source, cabin: PathLike | Cabin = "sedan", *, column_map: "MapSource | None" = None) -> pl.DataFrame:
     """`time_s` and `zone` from the gaze ray of a tracker that is calibrated to the cabin. Poor frames have no zone."""
     record, cabin = read_log(log, column_map), read_cabin(cabin)
     with reading(log):

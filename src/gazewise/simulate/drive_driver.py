@@ -74,7 +74,7 @@ def wander(time_s: np.ndarray, period_s: float, deviation: float, rng: np.random
 
 def _visible(area: Zone, number: int, cabin: Cabin, rng: np.random.Generator) -> np.ndarray:
     """Random points of an area that the cabin gives this zone number, so none behind a smaller zone."""
-    points = rng.uniform(*area.bounds_deg, (3000, 2))
+    points = rng.uniform(area.bounds_deg[0], area.bounds_deg[1], (3000, 2))
     return points[cabin.zone_at(points) == number]
 
 

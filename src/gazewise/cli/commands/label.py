@@ -14,12 +14,13 @@ def label(
 ) -> None:
     """Make reference labels from what a calibrated tracker's gaze ray hits."""
     from gazewise.cli.tables import print_table
-    from gazewise.formats.output import atomic, refuse_overwriting
+    from gazewise.core.errors import InputError
+    from gazewise.formats.results import write_table
     from gazewise.pipeline.train import label_log
 
-    refuse_overwriting([log, *map(Path, filter(None, [cabin, column_map]))], [output])
+    if output.exists():
+        raise InputError(f"{output} exists, and may hold coded labels or a log; remove it, or choose another name")
     labels = label_log(log, cabin, column_map=column_map)
-    with atomic(output) as scratch:
-        labels.write_csv(scratch)
+    write_table(labels, output)
     print_table(labels["zone"].fill_null("(no label)").value_counts(sort=True, name="frames"))
     print(f"\nWrote {output}")

@@ -21,12 +21,15 @@ def train(
     ] = None,
 ) -> None:
     """Train a model for the thesis's methods. The default method needs none."""
+    from gazewise.core.errors import InputError
     from gazewise.formats.output import refuse_overwriting
     from gazewise.formats.trained import write_model
     from gazewise.pipeline.train import train_model
 
     references = reference or []
     refuse_overwriting([*logs, *references, *map(Path, filter(None, [cabin, column_map]))], [output])
+    if output.suffix.lower() != ".json":  # `train -o *.csv` would otherwise write over the first log
+        raise InputError(f"{output}: a model is JSON, so give it a name that ends in .json")
     model = train_model(logs, kind, references=references, cabin=cabin, mirrored=mirrored, column_map=column_map)
     write_model(model, output)
     print(f"Trained on {model.trained_on}.")

@@ -7,14 +7,14 @@ from gazewise.core.errors import InputError
 WINDOWS_TO_UNIX_S = 11_644_473_600  # from 1601 to 1970
 
 
-def unix_time_s(time_s: np.ndarray) -> np.ndarray:
-    """Seconds of the Windows epoch as Unix time. No other clock reads that high, so any other is left alone."""
-    return time_s - WINDOWS_TO_UNIX_S if time_s[0] > WINDOWS_TO_UNIX_S else time_s
+def epoch_s(time_s: np.ndarray) -> float:
+    """What to subtract to turn seconds of the Windows epoch into Unix time. No other clock reads that high."""
+    return WINDOWS_TO_UNIX_S if time_s[0] > WINDOWS_TO_UNIX_S else 0
 
 
 def pair_frames(time_s: np.ndarray, reference_time_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a reference frame within one of its steps, and the nearest reference row of each."""
-    ours, theirs = unix_time_s(time_s), unix_time_s(reference_time_s)
+    ours, theirs = time_s - epoch_s(time_s), reference_time_s - epoch_s(reference_time_s)
     nearest = np.searchsorted(theirs[:-1] + np.diff(theirs) / 2, ours)
     rows = np.flatnonzero(np.abs(theirs[nearest] - ours) <= usual_step_s(theirs))
     if not len(rows):
