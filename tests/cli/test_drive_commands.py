@@ -23,7 +23,7 @@ def demo(tmp_path_factory):
 def test_the_demo_beats_fixed_zones_and_score_agrees_with_it(demo):
     folder, said = demo
     ours, fixed, centred = map(float, re.findall(r"([\d.]+)%", said))
-    assert ours > 95 > max(fixed, centred)
+    assert 100 - ours < (100 - max(fixed, centred)) / 2
     assert (folder.parent / re.search("Report: (.*)", said)[1]).exists()
     scored = gazewise(folder, "score", "drive", "drive.truth.csv").stdout
     assert float(re.search(r"accuracy_pct +(\S+)", scored)[1]) == pytest.approx(ours, abs=0.06)

@@ -110,6 +110,13 @@ def test_nhtsa_across_24_participants(tmp_path):
     assert len(result.zones) == 24 * 3 * 10
 
 
+@pytest.mark.parametrize(("column", "owner"), [("log", "logs/P2.csv"), ("Subject", "p2"), ("Driver", "P2")])
+def test_a_window_goes_to_the_log_that_it_names(logs, tmp_path, column, owner):
+    windows = {"start_s": [0, 0], "end_s": [20, 20], column: [owner, "absent"]}
+    result = run(logs, tmp_path / "out", windows=windows)
+    assert result.measures.filter(task="task_1").select("log", "off_road_s").rows() == [("p2", 2)]
+
+
 def test_an_input_is_never_overwritten(tmp_path):
     log = write_log(tmp_path / "study.csv", 1)
     with pytest.raises(InputError, match="would be overwritten"):

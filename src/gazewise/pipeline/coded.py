@@ -81,8 +81,7 @@ def analyze_glances(
     parts = [_prepared(each, shares[i] if shares else None, roles, uncoded) for i, each in enumerate(recordings)]
     totals, *others = _measured_together(parts, [zone for zone in zones if zone != UNKNOWN])
     measures = judge_trials(totals, IS_TASK)
-    who = [name for name in ("subject", "recording") if name in measures.columns]
-    nhtsa = judge_tasks(measures, pl.coalesce(pl.col(who).cast(pl.String)))
+    nhtsa = judge_tasks(measures, pl.col("recording").cast(pl.String))
     measures, per_zone, transitions = (table.drop("recording") for table in (measures, *others))
     return CodedResult(measures, per_zone, transitions, nhtsa, files_among(*sources, windows, names, cabin))
 

@@ -18,7 +18,7 @@ from gazewise.simulate.drive import SimulatedDrive, simulate_drive
 MINUTES = 10
 _MARK = ".gazewise-demo"  # says that the files here are the demo's to replace
 _FILES = ("drive.csv", "drive.truth.csv", "tasks.csv")
-_TASKS = {"task": ["radio", "navigation"], "start_s": [60, 300], "end_s": [90, 360], "participant": "p01"}
+_TASKS = {"task": ["radio", "navigation"], "start_s": [60, 300], "end_s": [90, 360]}
 
 
 @dataclass(frozen=True, eq=False)

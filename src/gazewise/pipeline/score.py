@@ -45,7 +45,7 @@ def score_zones(
     coded = read_labels(labels, zones=zones, names=names, column=column, rate_hz=rate_hz, column_map=column_map)
     with reading(labels):
         refuse_strangers(joined, zones)
-        if any(coded[key].n_unique() > 1 for key in ("log", "participant") if key in coded.columns):
+        if any(coded[key].n_unique() > 1 for key in ("log", "participant", "subject") if key in coded.columns):
             coded = share_out(coded, [known_as(Path(log_name)) if log_name else ()], "labels")[0]
         used = set(coded["zone"]) - {UNKNOWN}
         if used - set(zones) and all(name_key(label) in _ON_OR_OFF for label in used):

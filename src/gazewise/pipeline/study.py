@@ -108,7 +108,7 @@ def analyze_study(
     loaded = DriveOptions.load(cabin, **options)
     sources = [Path(source) for source in ([logs] if is_path(logs) else logs)]  # type: ignore[arg-type, union-attr]
     extras = _Extras(report, figures, annotate, driver_side, Path(face_models).absolute() if face_models else None)
-    planned = _plan(find_logs(sources, output, loaded.inputs), output, loaded, extras)
+    planned = _plan(find_logs(sources, output, loaded.inputs, loaded.column_map), output, loaded, extras)
     outcomes: dict[Path, Outcome] = {}
     progress(0, len(planned))
     for job, outcome in _run_all(planned, jobs, scheduler, progress):

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from gazewise.core.errors import InputError
+from gazewise.formats.column_maps import MapSource
 from gazewise.formats.intervals import EXPECTED, has_intervals
 from gazewise.formats.logs import LOG_SUFFIXES, is_log
 from gazewise.formats.results import file_digest, read_summary
@@ -17,12 +18,14 @@ STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "index.html")
 MAX_LOGS = 100_000
 
 
-def find_logs(sources: Iterable[Path], output: Path, other_inputs: Collection[Path]) -> list[Path]:
+def find_logs(
+    sources: Iterable[Path], output: Path, other_inputs: Collection[Path], column_map: "MapSource | None"
+) -> list[Path]:
     """The files given, and the logs at any depth of the folders given; each once, as an absolute path."""
     not_logs = {path.resolve() for path in (*other_inputs, *(output / name for name in STUDY_FILES))}
     logs: dict[Path, Path] = {}
     for source in sources:
-        found = (path for path in _logs_under(source) if path.resolve() not in not_logs)
+        found = (path for path in _logs_under(source, column_map) if path.resolve() not in not_logs)
         for path in found if source.is_dir() else [source]:
             logs.setdefault(path.resolve(), Path(os.path.abspath(path)))  # noqa: PTH100 (a link keeps its own name)
             if len(logs) > MAX_LOGS:
@@ -32,7 +35,7 @@ def find_logs(sources: Iterable[Path], output: Path, other_inputs: Collection[Pa
     return list(logs.values())
 
 
-def _logs_under(top: Path) -> Iterator[Path]:
+def _logs_under(top: Path, column_map: "MapSource | None") -> Iterator[Path]:
     """Hidden files, earlier results and labels (NAME.truth.csv) are not logs. Videos count where there are no logs."""
     for place, folders, names in os.walk(top):
         folder = Path(place)
@@ -42,8 +45,9 @@ def _logs_under(top: Path) -> Iterator[Path]:
         paths = [path for path in paths if not (has_results and path.name in STUDY_FILES)]
         logs = [path for path in paths if path.suffix.lower() in LOG_SUFFIXES and ".truth." not in path.name.lower()]
         yield from logs
-        if not logs:
-            yield from filter(is_video, paths)
+        videos = list(filter(is_video, paths))
+        if videos and not any(is_log(path, column_map) for path in logs):
+            yield from videos
 
 
 def is_side_table(path: Path) -> bool:

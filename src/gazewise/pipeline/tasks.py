@@ -10,6 +10,7 @@ from gazewise.glances.nhtsa import judge_study
 from gazewise.pipeline.sources import PathLike, stem_of  # noqa: F401
 
 IS_TASK = pl.col("task") != WHOLE_DRIVE
+_OWNER_COLUMNS = ("log", "file", "participant", "subject", "driver")
 _EDGES = ("start_s", "end_s")
 
 
@@ -18,16 +19,20 @@ def share_out(
 ) -> list[pl.DataFrame]:
     """The windows of each recording, which is known by any of several names.
 
-    A `log` column says whose each window is; failing that, `participant` does. With neither, all are everyone's.
+    The first of _OWNER_COLUMNS that names any recording says whose each window is. With none, all are everyone's.
     """
-    key = next((name for name in ("log", "participant") if name in windows.columns), None)
-    if key is None:
+    keys = [name for key in _OWNER_COLUMNS for name in windows.columns if name.lower() == key]
+    keys = [key for key in keys if windows[key].is_not_null().any()]
+    if not keys:
         return [windows] * len(recordings)
-    owners = windows[key].cast(pl.String).str.to_lowercase().str.replace_all("\\", "/", literal=True)
-    shares = [windows.filter(owners.is_in([name.lower() for name in names]) | owners.is_null()) for names in recordings]
-    if any(share[key].is_not_null().any() for share in shares) or owners.is_null().all():
-        return shares
-    if len(recordings) == 1 and owners.n_unique() == 1 and (key == "participant" or not recordings[0]):
+    keys = ["log"] if "log" in keys else keys
+    for key in keys:
+        owners = windows[key].str.to_lowercase().str.replace_all("\\", "/", literal=True)
+        owned = [owners.is_in([name.lower() for name in names]).fill_null(False) for names in recordings]
+        if any(rows.any() for rows in owned):
+            return [windows.filter(rows | owners.is_null()) for rows in owned]
+    is_one_persons = all(windows[key].drop_nulls().n_unique() == 1 for key in keys)
+    if len(recordings) == 1 and is_one_persons and (key != "log" or not recordings[0]):
         return [windows]
     known = (
         ", ".join(max(names, key=lambda name: ("/" not in name, "." in name)) for names in recordings[:5] if names)
@@ -52,13 +57,13 @@ def with_whole_drive(windows: pl.DataFrame | None, start_s: float, end_s: float)
     numbered = pl.format("task_{}", pl.int_range(1, pl.len() + 1))
     tasks = windows.with_columns(task=pl.coalesce("task", numbered) if "task" in windows.columns else numbered)
     tasks = tasks.drop("log", strict=False).with_columns(pl.exclude(*_EDGES, "log").cast(pl.String))
-    if "participant" in tasks.columns and tasks["participant"].n_unique() == 1:
-        whole = whole.with_columns(tasks["participant"].head(1))
+    people = [tasks[name] for name in ("participant", "subject") if name in tasks.columns]
+    whole = whole.with_columns(column.head(1) for column in people if column.n_unique() == 1)
     return pl.concat([whole, tasks], how="diagonal").select(pl.exclude(_EDGES), *_EDGES)
 
 
 def judge_tasks(measures: pl.DataFrame, recording: pl.Expr) -> pl.DataFrame:
     """NHTSA's criteria for each task and condition. Where no participant is named, each recording is one."""
-    who = pl.coalesce("participant", recording) if "participant" in measures.columns else recording
+    who = pl.coalesce(*(name for name in ("participant", "subject") if name in measures.columns), recording)
     by = [name for name in ("task", "condition") if name in measures.columns]
     return judge_study(measures.filter(IS_TASK).with_columns(participant=who), "participant", by)

@@ -1,8 +1,12 @@
 """Running independent jobs here, on all cores, or on a Dask cluster."""
 
-import math
+import os
+import signal
+import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, Executor, as_completed
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from typing import TypeVar
 
 from gazewise.core.errors import InputError, needs_extra
@@ -19,29 +23,38 @@ def on_cores(work: Callable[[Job], Result], jobs: Sequence[Job], processes: int)
     from joblib import cpu_count
     from joblib.externals.loky import ProcessPoolExecutor
 
-    waiting = dict(enumerate(jobs))
+    waiting = deque(jobs)
+    limits = dict.fromkeys(_THREAD_LIMITS, str(max(1, cpu_count() // processes)))
     while waiting:
-        limits = dict.fromkeys(_THREAD_LIMITS, str(max(1, cpu_count() // processes)))
-        pool = ProcessPoolExecutor(processes, env=limits)
+        pool = ProcessPoolExecutor(processes, env=limits, initializer=_follow_parent, initargs=(os.getpid(),))
+        running: dict[Future[Result], Job] = {}
         try:
-            for index, result in _finished(pool, work, waiting):
-                yield waiting.pop(index), result
+            while waiting or running:
+                while waiting and len(running) < processes:
+                    future = pool.submit(work, waiting[0])
+                    running[future] = waiting.popleft()
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    result = future.result()
+                    yield running.pop(future), result
         except BrokenExecutor:
-            # A death takes the whole pool down. With one process, the job to blame is the first still waiting.
-            if processes == 1:
-                yield waiting.pop(min(waiting)), None
-            processes = math.ceil(processes / 2)
+            # One death takes the whole pool down, so each job that was running gets another try alone.
+            for job in running.values():
+                yield from on_cores(work, [job], 1) if processes > 1 else [(job, None)]
         finally:
-            pool.shutdown(kill_workers=bool(waiting))
+            pool.shutdown(kill_workers=bool(running))
 
 
-def _finished(pool: Executor, work: Callable[[Job], Result], jobs: dict[int, Job]) -> Iterator[tuple[int, Result]]:
-    futures = {pool.submit(work, job): index for index, job in jobs.items()}
-    for future in as_completed(futures):
-        if future.exception() is None:
-            yield futures[future], future.result()
-    for future in futures:
-        future.result()
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.name == "posix":  # on Windows a launcher stands between the two
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def on_cluster(work: Callable[[Job], Result], jobs: Sequence[Job], address: str) -> Iterator[tuple[Job, Result | None]]:
