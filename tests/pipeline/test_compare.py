@@ -70,7 +70,9 @@ def test_the_command_writes_tables_and_matrices_and_clears_earlier_ones(folder):
 def test_the_thesis_from_end_to_end_with_two_clocks(folder):
     write(DRIVES[0], "single.csv", 1.6e9)
     write(simulate_drive(1.5, 20, 1, case="multi_camera"), "multi.csv", 1.6e9 + 11_644_473_600)
-    gazewise("label multi.csv -o single.truth.csv")
+    assert "calibrated" not in gazewise("label multi.csv -o single.truth.csv")
+    write(simulate_drive(1.5, 20, 1, zero_deg=(30, 0)), "askew.csv")
+    assert "calibrated" in gazewise("label askew.csv -o askew.truth.csv")
     gazewise("train multi.csv --kind grid -o grid.json")
     gazewise("train single.csv --kind hmm --reference multi.csv -o hmm.json")
     table = compare_methods("single.csv", methods=["all"], models=["grid.json", "hmm.json"]).table

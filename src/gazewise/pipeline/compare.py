@@ -85,7 +85,7 @@ def compare_methods(
     `methods` may be ["all"]. Each of the trained `models` goes to the methods that take its kind, and `names`
     renames labels as in `score_zones`. A method that refuses a log is noted, and the rest go on.
     """
-    logs = _logs_among(logs)
+    logs = _logs_among(logs, column_map)
     labels = _labels_of(logs, labels)
     shared = DriveOptions.load(cabin, live=live, mirrored=mirrored, column_map=column_map)
     chosen = _choose(methods, live, [read_model(model) for model in models])
@@ -117,13 +117,13 @@ def compare_methods(
     return Comparison(table, confusions, tuple(refusals), inputs + shared.inputs)
 
 
-def _logs_among(sources: Sequence[Source]) -> list[Source]:
+def _logs_among(sources: Sequence[Source], column_map: "MapSource | None") -> list[Source]:
     """Folders give their logs. Labels are passed over, since a shell's *.csv takes them in."""
     logs: list[Source] = []
     source: Source
     for source in sources if isinstance(sources, list | tuple) else [sources]:
         if is_path(source) and Path(source).is_dir():
-            logs += find_logs([Path(source)], Path(source), ())
+            logs += find_logs([Path(source)], Path(source), (), column_map)
         elif not (is_path(source) and ".truth." in Path(source).name):
             logs.append(source)
     if not logs:

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -24,3 +25,7 @@ def label(
     write_table(labels, output)
     print_table(labels["zone"].fill_null("(no label)").value_counts(sort=True, name="frames"))
     print(f"\nWrote {output}")
+    if "road" not in labels["zone"].drop_nulls().mode():
+        print(
+            "gazewise: the road is not the commonest label; is this tracker calibrated to the cabin?", file=sys.stderr
+        )

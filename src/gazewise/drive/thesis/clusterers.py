@@ -89,7 +89,7 @@ def dbscan(sample: np.ndarray, points: np.ndarray, cabin: Cabin) -> np.ndarray:
 @_method
 def cdbscan(sample: np.ndarray, points: np.ndarray, cabin: Cabin) -> np.ndarray:
     """Neighbours are linked nearest first, except where that would join the anchors of two zones."""
-    cores, _ = _dense_cores(sample)
+    cores = np.unique(_dense_cores(sample)[0].round(1), axis=0)  # thinned, which bounds the number of links
     distances, anchors = KDTree(start_clusters(cabin).centres_deg).query(cores)
     anchored = distances < ANCHOR_DEG
     # With every anchor tied to one extra node first, a spanning tree can hold no other path between two anchors.
