@@ -85,9 +85,10 @@ class Body:
                     cells = self._read_regular(width, columns, floats)
                 except pl.exceptions.PolarsError:
                     continue
-                if cells.height < rows + cut or cells.height > rows + cut + self._blank_lines_at_end():
+                blank, at_end = cells.height - rows - cut, self._blank_lines_at_end()
+                if blank != at_end and blank != self._blank_lines():
                     break
-                return cells.head(rows).with_row_index(LINE, self.skip + 1), cut
+                return cells.head(rows + blank - at_end).with_row_index(LINE, self.skip + 1), cut
         return self._read_carefully(columns, drop_cut_line)
 
     def _tail(self) -> bytes:
@@ -98,6 +99,10 @@ class Body:
     def _blank_lines_at_end(self) -> int:
         tail = self._tail()
         return max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1)
+
+    def _blank_lines(self) -> int:
+        with self.text.open() as file:
+            return sum(line in (b"\n", b"\r\n") for line in islice(file, self.skip, None))
 
     def _regular_shape(self) -> tuple[int, int, bool] | None:
         """Cells a row, whole rows and whether a cut one follows, if the count of separators allows a regular file.
@@ -111,8 +116,8 @@ class Body:
             cells = first.split(mark)
             if len(cells) < max(2, len(self.header)) or b"".join(cells[len(self.header) :]).strip():
                 return None
-            if any(b"\r" in line.rstrip() for line in (*above, first, last)):
-                return None
+            if re.search(rb"\r(?!\n)", b"".join([*above, first, last])):
+                return None  # Polars would count lines in another way
             marks, block = len(cells) - 1, np.empty(1 << 18, np.uint8)
             while size := file.readinto(block):  # type: ignore[attr-defined]
                 marks += int(np.count_nonzero(block[:size] == mark[0]))

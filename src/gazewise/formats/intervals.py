@@ -59,7 +59,9 @@ def read_intervals(table: Table, rate_hz: float | None = None) -> Rows:
         raise InputError(f"'{start}' seems to count frames; give the frame rate, or name it start_s if it is seconds")
     per_s = rate_hz if unit == "frames" else 1000 if unit == "ms" else 1
     last = pl.col(start) + pl.col(end) if duration else pl.col(end) + (unit == "frames")
-    return _spans(rows, pl.col(start) / per_s, last / per_s, others)
+    if per_s == 1 and not duration:
+        return _spans(rows, pl.col(start), last, others)
+    return _spans(rows, (pl.col(start) / per_s).round(9), (last / per_s).round(9), others)  # so that neighbours meet
 
 
 def _spans(rows: Rows, start_s: pl.Expr, end_s: pl.Expr, others: Sequence[str]) -> Rows:

@@ -1,5 +1,6 @@
 """A live source to answers and alerts, whatever the source does: damage, repeats, silence or a restart."""
 
+import logging
 import math
 import time
 from collections import Counter
@@ -14,6 +15,7 @@ from gazewise.drive.cabin import UNKNOWN, Cabin
 from gazewise.drive.calibration import Calibration
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import write_calibration
+from gazewise.formats.log_checks import check_rate, refuse_radians
 from gazewise.formats.messages import LineReader, PacketReader, Sample
 from gazewise.glances.alerts import AlertMonitor, AlertRules
 from gazewise.pipeline.live import DriveTracker
@@ -24,6 +26,7 @@ SILENCE_S = 1.0  # five missed frames at the lowest rate
 # Frames that stay this far behind, and rise among themselves for this long, are on a new clock: the tracker was
 # restarted, or one damaged time stamp leapt ahead and would otherwise make every later frame late.
 RESTART_BEHIND_S, RESTART_RUN_S, RESTART_FRAMES = 5.0, 1.0, 5
+UNITS_CHECK_S, UNITS_CHECK_FRAMES = 30.0, (100, 40_000)  # the opening stretch that is checked as a log is
 
 
 class DriveStream:
@@ -47,6 +50,7 @@ class DriveStream:
         self.cabin, self._mirrored, self._rules = read_cabin(cabin), mirrored, alert_rules
         self.counts: Counter[str] = Counter()  # of answered, damaged, late and repeated messages
         self._read: Any = PacketReader() if packets else LineReader()
+        self._opening: list[Sample] | None = None if packets else []  # packets have known units
         self._noun = "packet" if packets else "line"
         self._columns = [f"p_{name}" for name in self.cabin.labels[:-1]]
         AlertMonitor(self.cabin, alert_rules).update(0.0, UNKNOWN)  # loads its code before the first frame waits
@@ -91,12 +95,21 @@ class DriveStream:
     def save_calibration(self, path: str | Path) -> bool:
         """Whether there was one to save: there is none before the first usable frame."""
         if calibration := self.tracker.calibration:
-            write_calibration(calibration, path)
+            try:
+                write_calibration(calibration, path)
+            except OSError as error:
+                raise InputError(f"{path}: the calibration could not be saved ({error.strerror})") from None
         return calibration is not None
 
     def _answer(self, sample: Sample) -> Reply:
         self.counts["answered"] += 1
         self._last_s, self._behind_s = sample.time_s, []
+        if (opening := self._opening) is not None:
+            opening.append(sample)
+            fewest, most = UNITS_CHECK_FRAMES
+            if len(opening) >= (fewest if sample.time_s - opening[0].time_s >= UNITS_CHECK_S else most):
+                self._opening = None
+                _warn_of_units(opening)
         time_s, zone, probabilities, yaw, pitch, state = self.tracker.update(*sample[:4])
         alerts = self._monitor.update(time_s, zone, yaw, pitch, sample.speed_mps, ready=state != "warming_up")
         return self._reply(time_s, zone, *_rounded(probabilities, yaw, pitch), state) | {"alerts": list(alerts)}
@@ -119,6 +132,17 @@ class DriveStream:
             first_s, count = time_s, 0
         self._behind_s = [first_s, time_s, count + 1]
         return time_s - first_s >= RESTART_RUN_S and count >= RESTART_FRAMES
+
+
+def _warn_of_units(samples: list[Sample]) -> None:
+    """What would stop a log is only said here, since a stream must go on."""
+    time_s, lost = np.array([sample.time_s for sample in samples]), (math.nan, math.nan)
+    try:
+        check_rate(time_s)
+        for kind in ("gaze", "head"):
+            refuse_radians(time_s, np.array([getattr(sample, kind) or lost for sample in samples]), kind)
+    except InputError as error:
+        logging.getLogger("gazewise").warning(f"These answers are probably wrong: {str(error).partition(';')[0]}.")
 
 
 def _rounded(probabilities: list[float], yaw_deg: float, pitch_deg: float) -> tuple[list[float], list[float | None]]:

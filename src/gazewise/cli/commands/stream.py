@@ -94,8 +94,8 @@ def _saving(replies: "Iterator[Reply]", drive: "DriveStream", path: Path) -> "It
             saved_at = time.monotonic()
             try:
                 drive.save_calibration(path)
-            except OSError as error:  # a full disk must not stop the alerts
-                _say(f"gazewise: {path}: not saved ({error.strerror}); trying again in a minute")
+            except InputError as error:  # a full disk must not stop the alerts
+                _say(f"gazewise: {error}; trying again in a minute")
 
 
 def _send(replies: "Iterator[Reply]", show: bool) -> None:
