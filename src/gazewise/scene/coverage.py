@@ -1,0 +1,58 @@
+"""Whether a scene has enough people, walking enough ways, to teach what heads look like."""
+
+import numpy as np
+
+from gazewise.core.errors import InputError
+from gazewise.scene.behaviour import WALKING_MPS
+from gazewise.scene.heads import Heads
+from gazewise.scene.model import Lesson
+
+WALK_S = 1.0  # the least that makes a walker
+FEWEST_WALKERS, ENOUGH_WALKERS = 3, 50
+ENOUGH_EACH_WAY, LEAST_SHARE = 3, 0.015  # walkers, and share of all walking, in each eighth of the compass
+USELESS_GAP_DEG = 60.0  # guessing scores 90
+WAYS = ("right", "away and right", "away", "away and left", "left", "near and left", "near", "near and right")
+
+
+def count_walkers(heads: Heads, among: np.ndarray | bool = True) -> int:
+    rows = (heads.speed_mps > WALKING_MPS) & among
+    person = np.unique(heads.track[rows], return_inverse=True)[1]
+    return int((np.bincount(person, heads.span_s[rows]) >= WALK_S - 1e-6).sum())
+
+
+def check_coverage(heads: Heads, mirrors: bool) -> list[str]:
+    """Warnings, or an error if nothing can be learned. A method that `mirrors` learns left from right."""
+    walkers = count_walkers(heads)
+    if walkers < FEWEST_WALKERS:
+        raise InputError(
+            f"too few walkers to learn from: {walkers} of the tracks move at over {WALKING_MPS} m/s for {WALK_S:g} s. "
+            "Give longer footage, or apply a model learned on this camera with --model"
+        )
+    warnings = []
+    if walkers < ENOUGH_WALKERS:
+        warnings.append(
+            f"Only {walkers} people walk, too few to learn how heads differ: the directions of people who stand are "
+            f"unreliable. Learn from footage with {ENOUGH_WALKERS} walkers or more."
+        )
+    way, walks = np.rint(heads.walking_deg / 45) % 8, heads.speed_mps > WALKING_MPS
+    missing = []
+    for index, name in enumerate(WAYS):
+        goes = (way == index) | (mirrors & (way == (4 - index) % 8))
+        if count_walkers(heads, goes) < ENOUGH_EACH_WAY or goes[walks].mean() < LEAST_SHARE:
+            missing.append(f"{45 * index}° ({name})")
+    if missing:
+        warnings.append(
+            f"Too few directions: hardly anyone walks towards {', '.join(missing)}, so heads that face there may be "
+            "misread. Learn from footage in which people also go that way."
+        )
+    return warnings
+
+
+def check_curve(curve: list[Lesson]) -> list[str]:
+    gaps_deg = [lesson.unseen_gap_deg for lesson in curve if np.isfinite(lesson.unseen_gap_deg)]
+    if not gaps_deg or gaps_deg[-1] < USELESS_GAP_DEG:
+        return []
+    return [
+        f"Appearance tells little here: for walkers kept out of learning it is {gaps_deg[-1]:.0f}° from the way they "
+        "walk, and guessing gives 90°. The heads may be too small, or the boxes or velocities wrong."
+    ]

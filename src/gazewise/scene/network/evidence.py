@@ -1,0 +1,44 @@
+"""From the network's likelihoods to directions and spreads.
+
+Most of the network's error belongs to the person: a hat or a parting shifts all their crops alike. So it sees a head
+turn much more exactly than it knows where the head points, and the chain is run once for each of the two.
+"""
+
+import numpy as np
+
+from gazewise.scene.behaviour import infer_directions, walking_share
+from gazewise.scene.directions import DIRECTIONS, DIRECTIONS_DEG, mean_deg, normalised, resultant, spread_deg
+from gazewise.scene.heads import Heads
+
+FOLLOW_S, DOUBT_S = 0.1, 4.0  # appearance counts once in this time: for following a head, and for the spread
+SHARPNESS = 25.0  # von Mises concentration of a crop that the network is sure of; about 11 degrees
+OUTLIER_SHARE = 0.02  # crops that show something else
+OFFSET_S = 1.0  # walking for this long earns half of a person's offset
+
+
+def follow_heads(heads: Heads, likelihoods: np.ndarray, anchoring: float) -> np.ndarray:
+    """Each head's direction. `anchoring` is the share of each person's own offset that is taken out."""
+    pointing = resultant(likelihoods)
+    pointing *= np.exp(-1j * anchoring * personal_offset_rad(heads, pointing))
+    pull = SHARPNESS * np.abs(pointing) * pointing
+    angles = np.radians(DIRECTIONS_DEG, dtype=np.float32)
+    sharp = normalised(np.exp(np.c_[pull.real, pull.imag] @ np.stack([np.cos(angles), np.sin(angles)])))
+    return mean_deg(infer_directions(heads, sharp + OUTLIER_SHARE / DIRECTIONS, FOLLOW_S))
+
+
+def doubt_heads(heads: Heads, likelihoods: np.ndarray, trust: float, direction_deg: np.ndarray) -> np.ndarray:
+    """Each direction's spread. `trust` tempers a network that is surer of strangers than it should be."""
+    return spread_deg(infer_directions(heads, likelihoods**trust, DOUBT_S), direction_deg)
+
+
+def personal_offset_rad(heads: Heads, pointing: np.ndarray) -> np.ndarray:
+    """For each row, the median angle from its person's heading to their appearance. Walkers mostly look ahead."""
+    person = np.unique(heads.track, return_inverse=True)[1]
+    walking_s = walking_share(heads.speed_mps) * heads.span_s
+    relative = pointing * np.exp(-1j * np.radians(np.nan_to_num(heads.walking_deg)))
+    weights = walking_s
+    for _ in range(4):  # reweighted means approach the median
+        offset = np.arctan2(*(np.bincount(person, weights * part) for part in (relative.imag, relative.real)))[person]
+        weights = walking_s / np.maximum(np.abs(np.angle(relative * np.exp(-1j * offset))), 0.1)
+    walked_s = np.bincount(person, walking_s)[person]
+    return offset * walked_s / (walked_s + OFFSET_S)

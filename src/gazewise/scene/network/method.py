@@ -1,0 +1,67 @@
+"""The default method. Walkers teach the network; then it shows where they looked aside, and they teach it again."""
+
+from itertools import count
+
+import numpy as np
+
+from gazewise.scene.behaviour import prior_around, walking_share
+from gazewise.scene.directions import mean_deg, normalised
+from gazewise.scene.heads import Heads
+from gazewise.scene.model import Directions, Lesson, Weights, check_weights, walking_gap_deg
+from gazewise.scene.network.evidence import doubt_heads, follow_heads
+from gazewise.scene.network.net import HeadNet
+from gazewise.scene.network.training import BATCH, Trainer
+from gazewise.scene.progress import Progress
+
+MIRRORS = True
+STUDY_CROPS, MOST_STUDY_CROPS = 2600, 3_000_000  # the first, times the square root of the scene's crops
+ROUNDS = 6
+HEADING_ROUNDS = 2  # these learn from headings alone: a younger network's view of head turns misleads
+HELD_OUT_ROUNDS, HELD_OUT_EVERY = 4, 8  # one walker in eight tests these rounds, and then joins in
+ANCHORING = 0.6  # in the answer, part of a person's offset is kept: some people do look aside all the way
+TRUSTS = np.linspace(0.1, 1, 19)
+
+
+def learn(heads: Heads, progress: Progress, seed: int) -> tuple[Weights, list[Lesson]]:
+    rng = np.random.default_rng(seed)
+    steps = max(2, round(min(STUDY_CROPS * np.sqrt(len(heads)), MOST_STUDY_CROPS) / BATCH / ROUNDS))
+    walkers = heads.select(walking_share(heads.speed_mps) > 0)
+    weights = walking_share(walkers.speed_mps) * walkers.span_s
+    is_held_out = np.isin(walkers.track, _hold_out(walkers.track, weights, rng))
+    trainer, done = Trainer(walkers.crops, ROUNDS * steps, rng), count(1)
+
+    direction_deg, lessons, trust = walkers.walking_deg, [], 1.0
+    for number in range(1, ROUNDS + 1):
+        is_unseen = is_held_out & (number <= HELD_OUT_ROUNDS)
+        targets = prior_around(direction_deg)
+        trainer.train(targets, weights * ~is_unseen, steps, lambda: progress("Learning", next(done), ROUNDS * steps))
+        likelihoods = trainer.net.read(walkers.crops)
+        gaps_deg = (walking_gap_deg(walkers, mean_deg(likelihoods), among) for among in (~is_unseen, is_unseen))
+        lessons.append(Lesson(number * steps * BATCH, *gaps_deg))
+        if is_unseen.any():
+            trust = _fit_trust(likelihoods[is_unseen], targets[is_unseen], weights[is_unseen])
+        if number >= HEADING_ROUNDS:
+            # Fully anchored, a person's targets stay centred on their heading, so mistakes cannot feed on themselves.
+            direction_deg = follow_heads(walkers, likelihoods, anchoring=1.0)
+    return trainer.net.export() | {"trust": np.array(trust)}, lessons
+
+
+def infer(weights: Weights, heads: Heads, progress: Progress) -> Directions:
+    net = HeadNet()
+    check_weights(weights, {name: array.shape for name, array in net.export().items()} | {"trust": ()})
+    likelihoods = net.restore(weights).read(heads.crops, progress)
+    direction_deg = follow_heads(heads, likelihoods, ANCHORING)
+    spread_deg = doubt_heads(heads, likelihoods, float(weights["trust"]), direction_deg)
+    return Directions(direction_deg, spread_deg, mean_deg(likelihoods))
+
+
+def _hold_out(track: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Tracks of every length, but never the longest: a small scene cannot spare it."""
+    ids, person = np.unique(track, return_inverse=True)
+    return ids[np.argsort(-np.bincount(person, weights))][rng.integers(1, 3) :: HELD_OUT_EVERY]
+
+
+def _fit_trust(likelihoods: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+    """The power of the likelihoods that best predicts people whom the network has not seen."""
+    floored = likelihoods + 1e-9
+    return max(TRUSTS, key=lambda trust: weights @ (targets * np.log(normalised(floored**trust))).sum(1))
