@@ -156,7 +156,7 @@ def test_the_quick_path_agrees_with_the_careful_one_on_damaged_files(tmp_path, m
         path = saved(tmp_path, "".join(text))
         quick = outcome(path)
         with monkeypatch.context() as patch:
-            patch.setattr(delimited.Body, "_regular_shape", lambda self: None)
+            patch.setattr(delimited.Body, "_read_quickly", lambda *_: None)
             assert quick == outcome(path), "".join(text)
         answered += quick is not None
     assert 100 < answered < 300

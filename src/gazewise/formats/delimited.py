@@ -6,6 +6,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -78,66 +79,78 @@ class Body:
 
         Those in `numbers` come as floats when they are plainly written, and as text otherwise.
         """
-        if self.separator != " " and (shape := self._regular_shape()):
-            width, rows, cut = shape
-            for floats in (numbers, set()) if drop_cut_line or not cut else ():
-                try:
-                    cells = self._read_regular(width, columns, floats)
-                except pl.exceptions.PolarsError:
-                    continue
-                blank, at_end = cells.height - rows - cut, self._blank_lines_at_end()
-                if blank != at_end and blank != self._blank_lines():
-                    break
-                return cells.head(rows + blank - at_end).with_row_index(LINE, self.skip + 1), cut
-        return self._read_carefully(columns, drop_cut_line)
+        quickly = self._read_quickly(columns, numbers, drop_cut_line) if self.separator != " " else None
+        return quickly or self._read_carefully(columns, drop_cut_line)
+
+    def _read_quickly(
+        self, columns: Sequence[int], numbers: set[int], drop_cut_line: bool
+    ) -> tuple[pl.DataFrame, bool] | None:
+        """None unless every row is as wide as the first.
+
+        Polars does not look past the last column asked for, so the separators are counted while it reads.
+        """
+        mark, tail = self.separator.encode(), self._tail()
+        last = tail.rstrip(b"\r\n").rpartition(b"\n")[2]
+        width = self._first_width(last)
+        cut = last.count(mark) < width - 1
+        if not width or (cut and not (drop_cut_line and mark in last)):
+            return None
+        with ThreadPoolExecutor(1) as thread:
+            marks = thread.submit(self._count_separators)
+            cells = self._scan(width, columns, numbers)
+            cells = self._scan(width, columns, set()) if cells is None else cells
+        rows, spare = divmod(marks.result() - cut * last.count(mark), width - 1)
+        if cells is None or spare:
+            return None
+        blank, at_end = cells.height - rows - cut, max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1)
+        if blank != at_end and blank != self._count_blank_lines():
+            return None
+        return cells.head(rows + blank - at_end).with_row_index(LINE, self.skip + 1), cut
 
     def _tail(self) -> bytes:
         with self.text.open() as file:
             file.seek(max(0, file.seek(0, io.SEEK_END) - _EDGE_BYTES))
             return file.read()
 
-    def _blank_lines_at_end(self) -> int:
-        tail = self._tail()
-        return max(0, tail[len(tail.rstrip(b"\r\n")) :].count(b"\n") - 1)
+    def _first_width(self, last: bytes) -> int:
+        """The first row's cells, or 0 if they do not fit the header or Polars would count lines in another way."""
+        with self.text.open() as file:
+            lines = [file.readline(_EDGE_BYTES) for _ in range(self.skip + 1)]
+        cells = lines[-1].split(self.separator.encode())
+        fits = len(cells) >= max(2, len(self.header)) and not b"".join(cells[len(self.header) :]).strip()
+        return len(cells) if fits and not re.search(rb"\r(?!\n)", b"".join([*lines, last])) else 0
 
-    def _blank_lines(self) -> int:
+    def _count_separators(self) -> int:
+        count, block = 0, np.empty(1 << 18, np.uint8)  # a block that stays in the processor's cache
+        with self.text.open() as file:
+            for _ in range(self.skip):
+                file.readline()
+            while size := file.readinto(block):  # type: ignore[attr-defined]
+                count += int(np.count_nonzero(block[:size] == ord(self.separator)))
+        return count
+
+    def _count_blank_lines(self) -> int:
         with self.text.open() as file:
             return sum(line in (b"\n", b"\r\n") for line in islice(file, self.skip, None))
 
-    def _regular_shape(self) -> tuple[int, int, bool] | None:
-        """Cells a row, whole rows and whether a cut one follows, if the count of separators allows a regular file.
-
-        Polars does not look past the last column asked for, so it would not notice a row with cells too many.
-        """
-        mark = self.separator.encode()
-        last = self._tail().rstrip(b"\r\n").rpartition(b"\n")[2]
-        with self.text.open() as file:
-            *above, first = (file.readline(_EDGE_BYTES) for _ in range(self.skip + 1))
-            cells = first.split(mark)
-            if len(cells) < max(2, len(self.header)) or b"".join(cells[len(self.header) :]).strip():
-                return None
-            if re.search(rb"\r(?!\n)", b"".join([*above, first, last])):
-                return None  # Polars would count lines in another way
-            marks, block = len(cells) - 1, np.empty(1 << 18, np.uint8)
-            while size := file.readinto(block):  # type: ignore[attr-defined]
-                marks += int(np.count_nonzero(block[:size] == mark[0]))
-        cut = last.count(mark) < len(cells) - 1
-        rows, spare = divmod(marks - cut * last.count(mark), len(cells) - 1)
-        return None if spare or (cut and last.count(mark) == 0) else (len(cells), rows, cut)
-
-    def _read_regular(self, width: int, columns: Sequence[int], floats: set[int]) -> pl.DataFrame:
-        scan = pl.scan_csv(
-            self.text.content,
-            has_header=False,
-            separator=self.separator,
-            skip_lines=self.skip,
-            schema={str(index): pl.Float64 if index in floats else pl.String for index in range(width)},
-            glob=False,
+    def _scan(self, width: int, columns: Sequence[int], floats: set[int]) -> pl.DataFrame | None:
+        schema = {str(index): pl.Float64 if index in floats else pl.String for index in range(width)}
+        try:
+            scan = pl.scan_csv(
+                self.text.content,
+                has_header=False,
+                separator=self.separator,
+                skip_lines=self.skip,
+                schema=schema,
+                glob=False,
+            )
+            cells = scan.select(map(str, columns)).collect()
+        except pl.exceptions.PolarsError:
+            return None
+        # Polars takes a quote after a space for text.
+        return (
+            None if any(column.str.contains(r'^\s+"').any() for column in cells if column.dtype == pl.String) else cells
         )
-        cells = scan.select(map(str, columns)).collect()
-        if any(column.str.contains(r'^\s+"').any() for column in cells if column.dtype == pl.String):
-            raise pl.exceptions.ComputeError("Polars takes a quote after a space for text")
-        return cells
 
     def _read_carefully(self, columns: Sequence[int], drop_cut_line: bool) -> tuple[pl.DataFrame, bool]:
         schema = {LINE: pl.UInt32, "#short": pl.Boolean} | {str(index): pl.String for index in columns}
