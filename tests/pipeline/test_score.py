@@ -40,6 +40,15 @@ def test_zones_are_merged_for_a_coarser_coding():
 def test_on_and_off_labels():
     agreement = score_zones(FRAMES, intervals(("On", 0, 3), ("off", 3, 7), ("On", 7, 10)), offset_s=START_S)
     assert agreement.zones.select("zone", "recall_pct").rows() == [("road", 100), ("off_road", 75)]
+    labels = intervals(("on", 0, 4), ("off", 4, 6), ("on", 6, 10))
+    assert score_zones(FRAMES, labels, merge="windshield=road", offset_s=START_S).accuracy_pct == 100
+
+
+def test_one_subject_is_taken_from_several():
+    labels = intervals(("road", 0, 3, "driver"), ("other", 3, 10, "passenger"), extra=["subject"])
+    assert score_zones(FRAMES, labels, subject="Driver", offset_s=START_S).summary()["labelled_frames"] == 30
+    with pytest.raises(InputError, match="name driver, passenger"):
+        score_zones(FRAMES, labels, offset_s=START_S)
 
 
 @pytest.mark.parametrize(

@@ -130,6 +130,12 @@ def test_a_process_that_dies_costs_one_job():
     assert dict(on_cores(work, range(5), 2)) == {0: 0, 1: 10, 2: None, 3: 30, 4: 40}
 
 
+def test_a_malformed_scheduler_address_is_explained(logs, tmp_path):
+    pytest.importorskip("distributed")
+    with pytest.raises(InputError, match="check the address"):
+        run(logs, tmp_path / "out", scheduler="nonsense://")
+
+
 def test_a_dask_cluster_gives_the_same_study(logs, tmp_path):
     distributed = pytest.importorskip("distributed")
     (logs / "broken.csv").write_text("a,b\n1,2\n")

@@ -110,7 +110,7 @@ class DriveOptions:
         alert_rules: AlertRules | None = None,
     ) -> "DriveOptions":
         check_method(method, live=live, start=calibration, model=model)
-        given = {"calibration": calibration, "model": model, "column_map": column_map, "windows": windows}
+        given = {"starting_calibration": calibration, "model": model, "column_map": column_map, "windows": windows}
         named = {name: None if source is None else _name_of(source) or "given" for name, source in given.items()}
         inputs = files_among(cabin, *given.values())
         start: Any = calibration

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,8 +16,7 @@ from gazewise.formats.tables import Source, is_path, name_key, open_table, readi
 from gazewise.glances.agreement import Agreement, compare_zones
 from gazewise.glances.detect import in_order
 from gazewise.glances.roles import UNKNOWN
-from gazewise.pipeline.sources import PathLike, known_as
-from gazewise.pipeline.tasks import share_out
+from gazewise.pipeline.sources import PathLike, stem_of
 
 AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png")
 _ON_OR_OFF = {"on": "road", "onroad": "road", "road": "road", "off": "off_road", "offroad": "off_road"}
@@ -30,6 +30,7 @@ def score_zones(
     names: "Names | None" = None,
     merge: "Names | None" = None,
     offset_s: float = 0.0,
+    subject: str | None = None,
     column: str | None = None,
     rate_hz: float | None = None,
     column_map: "MapSource | None" = None,
@@ -38,18 +39,18 @@ def score_zones(
 
     `names` renames the labels, and `merge` then joins zones on both sides, for a coding coarser than the cabin.
     Labels that say only on or off the road are compared as such. A label's time plus `offset_s` is the log's time.
+    Of several people's labels, those of `subject` are taken, or else those that name this drive's log.
     """
-    time_s, said, roles, log_name = _read_result(result)
+    time_s, said, roles, log_names = _read_result(result)
     joined = {} if merge is None else read_names(merge)
     zones = [*roles, UNKNOWN, *joined.values()]
     coded = read_labels(labels, zones=zones, names=names, column=column, rate_hz=rate_hz, column_map=column_map)
     with reading(labels):
         refuse_strangers(joined, zones)
-        if any(coded[key].n_unique() > 1 for key in ("log", "participant", "subject") if key in coded.columns):
-            coded = share_out(coded, [known_as(Path(log_name)) if log_name else ()], "labels")[0]
+        coded = _own_labels(coded, {subject} if subject else log_names, chosen=bool(subject))
         used = set(coded["zone"]) - {UNKNOWN}
         if used - set(zones) and all(name_key(label) in _ON_OR_OFF for label in used):
-            joined = {zone: "road" if role == "road" else "off_road" for zone, role in roles.items()}
+            joined = {zone: "road" if roles.get(joined.get(zone, zone)) == "road" else "off_road" for zone in roles}
             joined |= {label: _ON_OR_OFF[name_key(label)] for label in used}
         else:
             refuse_strangers(used, zones)
@@ -81,10 +82,10 @@ def refuse_strangers(labels: Collection[str], zones: Collection[str]) -> None:
         )
 
 
-def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series, dict[str, str], str | None]:
-    """Times, zones, the roles of the zones, and the log's name."""
+def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series, dict[str, str], set[str]]:
+    """Times, zones, the roles of the zones, and the names of the drive."""
     if isinstance(result, DriveTables):
-        return result.log.time_s, result.frames["zone"], result.summary["settings"]["roles"], result.summary["log"]
+        return result.log.time_s, result.frames["zone"], result.summary["settings"]["roles"], _names_in(result.summary)
     if is_path(result) and Path(result).is_dir():
         result = Path(result) / "frames.csv"
         if not result.exists():
@@ -100,8 +101,23 @@ def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series,
     zones = [*(name[2:] for name in table.names if name.startswith("p_")), *said.unique(maintain_order=True)]
     roles = {zone: "road" if zone == "road" else "other" for zone in zones if zone != UNKNOWN}
     if summary:
-        return time_s, said, roles | summary["settings"]["roles"], summary["log"]
-    return time_s, said, roles, None
+        return time_s, said, roles | summary["settings"]["roles"], _names_in(summary)
+    return time_s, said, roles, set()
+
+
+def _names_in(summary: Mapping[str, Any]) -> set[str]:
+    return {summary["name"], summary["log"], stem_of(Path(summary["log"]))} if summary["log"] else set()
+
+
+def _own_labels(coded: pl.DataFrame, names: set[str], *, chosen: bool) -> pl.DataFrame:
+    owners = coded.select(key for key in ("log", "participant", "subject") if key in coded.columns)
+    if not chosen and owners.unique().height <= 1:
+        return coded
+    for column in owners:
+        if (own := column.str.to_lowercase().is_in([name.lower() for name in names])).any():
+            return coded.filter(own)
+    people = [name for column in owners for name in column.drop_nulls().unique(maintain_order=True)[:10]]
+    raise InputError(f"the labels name {', '.join(people) or 'nobody'}; say which of them is the subject of this drive")
 
 
 def _at_frames(coded: pl.DataFrame, time_s: np.ndarray, offset_s: float, numbers: Mapping[str, int]) -> np.ndarray:

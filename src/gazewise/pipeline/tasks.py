@@ -7,16 +7,13 @@ import polars as pl
 from gazewise.core.errors import InputError
 from gazewise.formats.results import WHOLE_DRIVE
 from gazewise.glances.nhtsa import judge_study
-from gazewise.pipeline.sources import PathLike, stem_of  # noqa: F401
 
 IS_TASK = pl.col("task") != WHOLE_DRIVE
 _OWNER_COLUMNS = ("log", "file", "participant", "subject", "driver")
 _EDGES = ("start_s", "end_s")
 
 
-def share_out(
-    windows: pl.DataFrame, recordings: Sequence[Collection[str]], noun: str = "windows"
-) -> list[pl.DataFrame]:
+def share_out(windows: pl.DataFrame, recordings: Sequence[Collection[str]]) -> list[pl.DataFrame]:
     """The windows of each recording, which is known by any of several names.
 
     The first of _OWNER_COLUMNS that names any recording says whose each window is. With none, all are everyone's.
@@ -39,8 +36,8 @@ def share_out(
         or "a table, which has no name"
     )
     raise InputError(
-        f"no '{key}' of the {noun} ({', '.join(owners.drop_nulls().unique(maintain_order=True)[:5])}) names a log "
-        f"({known}); give the {noun} a 'log' column with each log's file name"
+        f"no '{key}' of the windows ({', '.join(owners.drop_nulls().unique(maintain_order=True)[:5])}) names a log "
+        f"({known}); give the windows a 'log' column with each log's file name"
     )
 
 
@@ -54,6 +51,8 @@ def with_whole_drive(windows: pl.DataFrame | None, start_s: float, end_s: float)
             f"the windows run from {windows['start_s'].min()!s} to {windows['end_s'].max()!s} s, but the recording "
             f"from {start_s:.3f} to {end_s:.3f} s; give the windows on the recording's own clock"
         )
+    if "task" in windows.columns and WHOLE_DRIVE in windows["task"]:
+        raise InputError(f"'{WHOLE_DRIVE}' is the name of the rows for the whole recording; rename that task")
     numbered = pl.format("task_{}", pl.int_range(1, pl.len() + 1))
     tasks = windows.with_columns(task=pl.coalesce("task", numbered) if "task" in windows.columns else numbered)
     tasks = tasks.drop("log", strict=False).with_columns(pl.exclude(*_EDGES, "log").cast(pl.String))

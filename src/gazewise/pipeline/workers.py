@@ -73,3 +73,8 @@ def on_cluster(work: Callable[[Job], Result], jobs: Sequence[Job], address: str)
                 yield futures[future], future.result()
             except distributed.KilledWorker:
                 yield futures[future], None
+            except Exception as error:  # the cluster's own, which come in many types
+                raise InputError(
+                    f"the cluster could not run a job ({type(error).__name__}: {error}); "
+                    "check that its scheduler and workers are up and have this version of gazewise"
+                ) from None

@@ -44,7 +44,7 @@ def shown(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.2f}"
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {shown(part)}" for key, part in value.items()) or "none"
+        return "; ".join(f"{key}: {shown(part)}" for key, part in value.items()) or "none"
     if isinstance(value, list | tuple):
         return ("; " if any(isinstance(part, dict) for part in value) else ", ").join(map(shown, value)) or "none"
     return str(value)

@@ -17,7 +17,7 @@ def drive(
         str, Option(metavar="NAME|FILE", help="sedan, suv or truck (add -rhd for right-hand drive), or a TOML file.")
     ] = "sedan",
     method: Annotated[
-        str, Option(metavar="NAME", help="How zones are found; `gazewise compare` tries them all.")
+        str, Option(metavar="NAME", help="adaptive, or a method to compare it with: thesis, gbg, fixed and more.")
     ] = "adaptive",
     live: Annotated[bool, Option("--live", help="Answer each frame from the past alone, as in the car.")] = False,
     mirrored: Annotated[bool, Option("--mirrored", help="The camera's image was mirrored.")] = False,

@@ -17,6 +17,9 @@ def score(
         str | None, Option(metavar="MAP|FILE", help='Join zones on both sides, as in "windshield=road".')
     ] = None,
     offset_s: Annotated[float, Option(metavar="S", help="The log's time at which the labels' clock is 0.")] = 0.0,
+    subject: Annotated[
+        str | None, Option(metavar="NAME", help="Whose labels to take, in a file of several people's.")
+    ] = None,
     column: Column = None,
     rate_hz: RateHz = None,
     column_map: Annotated[
@@ -30,7 +33,7 @@ def score(
     from gazewise.cli.tables import print_figures, print_table
 
     if result.name == "directions.csv" or (result / "directions.csv").exists():
-        if any((names, merge, offset_s, column, rate_hz, column_map)):
+        if any((names, merge, offset_s, subject, column, rate_hz, column_map)):
             raise InputError("directions are scored by track and time_s alone; leave out the options for zones")
         return _score_directions(result, labels, output)
     from gazewise.pipeline.score import save_agreement, score_zones
@@ -41,6 +44,7 @@ def score(
         names=names,
         merge=merge,
         offset_s=offset_s,
+        subject=subject,
         column=column,
         rate_hz=rate_hz,
         column_map=column_map,
