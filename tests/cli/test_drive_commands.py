@@ -51,3 +51,11 @@ def test_glances_repeats_the_drives_own_measures(demo):
     assert gazewise(folder, "glances", "drive/glances.csv", "--windows", "tasks.csv", "-o", "coded").returncode == 0
     coded, own = (pl.read_csv(folder / name) for name in ("coded/coded_measures.csv", "drive/measures.csv"))
     assert coded.select("task", "off_road_s").equals(own.select("task", "off_road_s"))
+
+
+def test_score_takes_head_directions_too(tmp_path):
+    labels = pl.DataFrame({"track": [1, 1], "time_s": [0.0, 0.1], "direction_deg": [350.0, 90.0]})
+    labels.write_csv(tmp_path / "labels.csv")
+    said = labels.with_columns(direction_deg=pl.Series([10.0, 80.0]), spread_deg=15.0, speed_mps=1.0)
+    said.with_columns(appearance_deg="direction_deg", walking_deg=0.0).write_csv(tmp_path / "directions.csv")
+    assert re.search(r"^error_deg +15.00$", gazewise(tmp_path, "score", ".", "labels.csv").stdout, re.MULTILINE)

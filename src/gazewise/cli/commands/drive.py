@@ -11,7 +11,7 @@ _MOST_LISTED = 30
 
 
 def drive(
-    logs: Annotated[list[Path], Argument(metavar="LOG...", help="Tracker logs, videos, or folders of them.")],
+    logs: Annotated[list[Path], Argument(metavar="LOG", help="Tracker logs, videos, or folders of them.")],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
     cabin: Annotated[
         str, Option(metavar="NAME|FILE", help="sedan, suv or truck (add -rhd for right-hand drive), or a TOML file.")

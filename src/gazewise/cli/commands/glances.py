@@ -10,7 +10,7 @@ _MOST_LISTED = 30
 
 def glances(
     tables: Annotated[
-        list[Path], Argument(metavar="TABLE...", help="A corrected glances.csv, or glances coded in any form.")
+        list[Path], Argument(metavar="TABLE", help="A corrected glances.csv, or glances coded in any form.")
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")],
     cabin: Annotated[str, Option(metavar="NAME|FILE", help="Gives the zones and their roles.")] = "sedan",
