@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 
 
 class Beliefs(NamedTuple):
@@ -21,7 +21,7 @@ class Beliefs(NamedTuple):
     log_evidence: float
 
 
-@compiled
+@inlined
 def propagate(belief: np.ndarray, transition: np.ndarray, out: np.ndarray) -> None:
     """out = belief @ transition, without BLAS's cost per call."""
     out[:] = 0
@@ -31,7 +31,7 @@ def propagate(belief: np.ndarray, transition: np.ndarray, out: np.ndarray) -> No
             out[entered] += share * transition[left, entered]
 
 
-@compiled
+@inlined
 def condition(prior: np.ndarray, likelihood: np.ndarray, out: np.ndarray) -> float:
     """Bayes's rule into `out`. Returns the evidence."""
     evidence = 0.0

@@ -11,11 +11,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every fast-math licence except those that assume there is no NaN: a lost value is NaN here.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+_OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
 
 
 def compiled(function: Function) -> Function:
     """Compile with Numba on first use, and cache the machine code on disk."""
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    return cast(Function, numba.njit(function, **_OPTIONS))
+
+
+def inlined(function: Function) -> Function:
+    """For a helper of a per-frame loop that makes no arrays: it skips Numba's reference counting, its main cost."""
+    return cast(Function, numba.njit(function, **_OPTIONS, forceinline=True, _nrt=False))
 
 
 class _CompileNotice(event.Listener):

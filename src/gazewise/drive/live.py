@@ -9,7 +9,6 @@ from gazewise.drive.cabin import Cabin
 from gazewise.drive.calibration import Calibration, describe_calibrations, to_calibration
 from gazewise.drive.estimate import Estimate
 from gazewise.drive.log import DriveLog
-from gazewise.drive.model import follow as loop
 from gazewise.drive.model.changes import MEMORY_SAMPLES, find_change, topped_up
 from gazewise.drive.model.drift import drift_settings
 from gazewise.drive.model.fit import QUICK, fit_model
@@ -105,8 +104,6 @@ class Follower:
             *(min(now.next_fit, now.next_check), float(warm_s), now.samples, now.clock, now.history, now.belief),
             *(now.pull, *model.view, *model.looks, model.transitions, model.confusion, model.warp, model.spot_deg),
             drift_settings(model.view.by_head),
-            loop.OBSERVATION_S,
-            loop.FLOOR,
         )
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazewise.core.chain import propagate
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import inlined
 from gazewise.drive.estimate import HEAD_ONLY, LOST, TRACKING
 from gazewise.drive.model.view import HELPER, POINTER
 from gazewise.drive.model.warp import unwarp
@@ -11,7 +11,7 @@ from gazewise.drive.model.warp import unwarp
 BRIDGED_S = 0.3  # with nothing seen for longer than a blink, the zone is unknown
 
 
-@compiled
+@inlined
 def answer(
     point: np.ndarray, belief: np.ndarray, unseen_s: float, by_head: bool, confusion: np.ndarray, warp: np.ndarray,
     spot_deg: np.ndarray, probabilities: np.ndarray, direction_deg: np.ndarray,

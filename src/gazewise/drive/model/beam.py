@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.model.warp import TERMS
 
-BRANCHING_PLACES = 16  # later places are slight, and each hypothesis just takes its best name for them
+BRANCHING_PLACES = 12  # later places are slight, and each hypothesis just takes its best name for them
 HOPELESS = 12.0  # log odds behind the best at which a hypothesis is dropped
 # Drivers look at every zone sooner or later, so time in a zone earns COVERAGE * log(share + SLIGHT_SHARE).
 COVERAGE = 2.0
-SLIGHT_SHARE = 0.02
+SLIGHT_SHARE = 0.015
 
 
 class Evidence(NamedTuple):
@@ -87,7 +87,7 @@ def _search(
     return parents, alive
 
 
-@compiled
+@inlined
 def _foresee(
     mean: np.ndarray, covariance: np.ndarray, h: int, axis: int, terms: np.ndarray, tile: int, shift: int
 ) -> tuple[float, float]:
@@ -102,7 +102,7 @@ def _foresee(
     return position, variance
 
 
-@compiled
+@inlined
 def _misfit(
     centre: np.ndarray, place: int, expected: Expectation, mean: np.ndarray, covariance: np.ndarray, h: int,
     kind: int, tile: int,

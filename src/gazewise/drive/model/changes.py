@@ -22,7 +22,8 @@ LONG_AGO_S = 60.0  # borrowed samples end this long before the rest
 MIN_SAMPLES = 200
 MIN_MOVES = 6  # long steps in the recent samples: one long stare could be at anything
 MOVE_CELLS = 5
-MIN_SHIFT_DEG = 4.0  # less is left to the drift
+MIN_SHIFT_DEG = {GAZE: 4.0, HEAD: 7.0}  # less is left to the drift
+SMALL_SHIFT_DEG = 8.0  # too small to be a task's cluster mistaken for the road's
 MARGIN = 0.15  # by which the shifted likeness must beat the unshifted
 MIN_LIKENESS = 0.55
 SAME_DRIVER_LIKENESS = 0.6
@@ -38,7 +39,7 @@ class Match(NamedTuple):
 def find_change(samples: np.ndarray, recent: int) -> int | None:
     """The sample, among the last `recent`, from which everything has moved."""
     split = len(samples) - recent
-    if split < MIN_SAMPLES:
+    if split < recent:
         return None
     match = _match(samples[max(0, split - MEMORY_SAMPLES) : split], samples[split:])
     return split + match.first_moved if match and match.moved else None
@@ -54,7 +55,7 @@ def topped_up(samples: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     if match:
         if match.likeness < SAME_DRIVER_LIKENESS:
             return samples
-        if match.moved or np.hypot(*match.shift_deg) <= 2 * MIN_SHIFT_DEG:
+        if match.moved or np.hypot(*match.shift_deg) <= SMALL_SHIFT_DEG:
             borrowed[:, GAZE:QUALITY] += np.tile(match.shift_deg, 2)
         if not points_by_head(samples):  # a new seat position moves the head differently from the gaze
             borrowed[:, HEAD:QUALITY] += np.nan_to_num(
@@ -91,7 +92,7 @@ def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
     lag = best - MAX_LAG
     unshifted = likeness[tuple(MAX_LAG - apart.astype(int))] if np.abs(apart).max() <= MAX_LAG else 0.0
     shift_deg = (apart + lag) * cell_deg
-    moved = likeness.max() > max(MIN_LIKENESS, unshifted + MARGIN) and np.hypot(*shift_deg) > MIN_SHIFT_DEG
+    moved = likeness.max() > max(MIN_LIKENESS, unshifted + MARGIN) and np.hypot(*shift_deg) > MIN_SHIFT_DEG[column]
     first = _onset(picture, cells + apart, cells - lag) if moved else 0
     return Match(shift_deg, float(likeness.max()), bool(moved), first)
 

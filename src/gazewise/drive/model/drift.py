@@ -6,13 +6,14 @@ one over that variance. The drift is the ratio of their fading sums, held back b
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.model.looks import MEAN, SLIGHT, SOUND, THROWN, VARIANCE, learning_weights
 from gazewise.drive.model.view import HELPER
 
 # How long a sample's pull lasts in seconds, and how hard the drift is held at 0 in 1/deg^2.
 GAZE_DRIFT = (30.0, 10.0)
-HEAD_DRIFT = (5.0, 2.0)
+HEAD_DRIFT = (3.0, 2.0)
+POSTURE_SD_DEG = 2.0  # a head this near its commonest direction is taken to be there
 MEMORY_S, STIFFNESS = 0, 1
 
 
@@ -21,7 +22,18 @@ def drift_settings(by_head: bool) -> np.ndarray:
     return np.repeat([HEAD_DRIFT if by_head else GAZE_DRIFT, HEAD_DRIFT], 2, axis=0)
 
 
-@compiled
+def posture(time_s: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A first guess at the (N, 4) drift of a head that points: how its commonest direction wanders."""
+    drift, pulls = np.zeros((len(points), 4), np.float32), np.zeros((len(points), 2, 4))
+    head = points[:, :HELPER] - np.nanmedian(points[:, :HELPER], axis=0)
+    for spread in POSTURE_SD_DEG * np.array([2, 1.4, 1]):
+        near = np.nan_to_num(np.exp(-(((head - drift[:, :HELPER]) / spread) ** 2).sum(axis=1, keepdims=True) / 2))
+        pulls[:, 0, :HELPER], pulls[:, 1, :HELPER] = near * np.nan_to_num(head), near
+        drift, _ = smooth_drift(time_s, pulls, drift_settings(True))
+    return drift
+
+
+@inlined
 def add_pull(
     point: np.ndarray, drift: np.ndarray, table: np.ndarray, tile_zone: np.ndarray, densities: np.ndarray,
     scales: np.ndarray, pull: np.ndarray,
@@ -37,7 +49,7 @@ def add_pull(
                     pull[1, channel] += precision
 
 
-@compiled
+@inlined
 def fade(pull: np.ndarray, step_s: float, settings: np.ndarray) -> None:
     for channel in range(4):
         keep = 1 / (1 + step_s / settings[channel, MEMORY_S])
@@ -45,7 +57,7 @@ def fade(pull: np.ndarray, step_s: float, settings: np.ndarray) -> None:
         pull[1, channel] *= keep
 
 
-@compiled
+@inlined
 def resolve(pull: np.ndarray, settings: np.ndarray, drift: np.ndarray) -> None:
     for channel in range(4):
         drift[channel] = pull[0, channel] / (pull[1, channel] + settings[channel, STIFFNESS])

@@ -4,28 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazewise.drive.model.drift import posture
 from gazewise.drive.model.looks import MEAN, WEIGHT, Looks
 from gazewise.drive.model.naming import name_places
 from gazewise.drive.model.places import Grain, Places, find_places
 from gazewise.drive.model.refine import expected_looks, refine
 from gazewise.drive.model.signals import SAMPLE_S, TIME
 from gazewise.drive.model.tiles import Tiles
-from gazewise.drive.model.view import HELPER, POINTER, View, choose_view, to_points
+from gazewise.drive.model.view import HELPER, POINTER, TRUST, View, choose_view, to_points
 from gazewise.drive.model.warp import OFFSET, terms, unwarp
 
 DOUBT_GLANCES = 1.0  # with this few glances, half of what is believed is just the usual shares of time
-NAME_DOUBT = 1.0
+AGREEMENT = 1.5  # places that share a zone back each other's name, so their pooled odds are sharpened by this power
 
 
 class Effort(NamedTuple):
     grains: tuple[Grain, ...]  # the places are found and named once for each, and the names are pooled
     beam_width: int
-    rounds: int
-    head_rounds: int  # posture drifts as far as the head turns, and it takes more rounds to tell them apart
 
 
-THOROUGH = Effort((Grain(0.13, 3), Grain(0.1, 5), Grain(0.17, 4), Grain(0.11, 3), Grain(0.14, 5)), 64, 2, 6)
-QUICK = Effort((Grain(0.13, 4),), 32, 2, 3)
+THOROUGH = Effort(
+    (Grain(0.06, 1.5, 4), Grain(0.08, 1, 4), Grain(0.1, 2, 3), Grain(0.11, 0.7, 3), Grain(0.13, 1, 3)), 128
+)
+QUICK = Effort((Grain(0.11, 1.7, 3),), 32)
 
 
 class Model(NamedTuple):
@@ -45,7 +46,10 @@ class Model(NamedTuple):
 def fit_model(samples: np.ndarray, tiles: Tiles, effort: Effort) -> Model:
     view = choose_view(samples)
     points = to_points(samples, *view)
-    cuts = [find_places(points, grain) for grain in effort.grains]
+    time_s = samples[:, TIME].copy()
+    drift = posture(time_s, points) if view.by_head else np.zeros((len(points), TRUST), np.float32)
+    points[:, :TRUST] -= drift
+    cuts = find_places(points, effort.grains, view.by_head)
     namings = [name_places(places, tiles, view.by_head, effort.beam_width) for places in cuts]
     names = np.full((len(points), len(tiles.zone_share)), 1e-3, np.float32)
     for places, naming in zip(cuts, namings, strict=True):
@@ -55,8 +59,7 @@ def fit_model(samples: np.ndarray, tiles: Tiles, effort: Effort) -> Model:
     typical = int(np.abs(centres - np.median(centres, axis=0)).sum(axis=(1, 2)).argmin())
     places, naming = cuts[typical], namings[typical]
     expected = expected_looks(places, naming, tiles, view.by_head)
-    rounds = effort.head_rounds if view.by_head else effort.rounds
-    fitted = refine(samples[:, TIME].copy(), points, names, expected, tiles, view.by_head, rounds)
+    fitted = refine(time_s, points, drift, names, expected, tiles, view.by_head)
     warp, spots = _centre_on_road(naming.warp, fitted.looks, tiles)
     seen = ~np.isnan(points[:, POINTER])
     return Model(
@@ -77,7 +80,6 @@ def _centre_on_road(warp: np.ndarray, looks: Looks, tiles: Tiles) -> tuple[np.nd
 
 def _confusion(beliefs: np.ndarray, names: np.ndarray, places: Places, tiles: Tiles) -> np.ndarray:
     """More frames make a zone's cluster surer, but not its name, so the doubt about names is applied afterwards."""
-    counts = beliefs.T @ names + np.eye(len(tiles.zone_share))
-    counts = counts**NAME_DOUBT
+    counts = (beliefs.T @ names + np.eye(len(tiles.zone_share))) ** AGREEMENT
     doubt = DOUBT_GLANCES**2 / (DOUBT_GLANCES**2 + places.arrivals.sum() ** 2) / 2
     return ((1 - doubt) * counts / counts.sum(axis=1, keepdims=True) + doubt * tiles.zone_share).astype(np.float32)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gazewise.core.chain import condition, propagate
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.estimate import LOST, WARMING_UP
 from gazewise.drive.model.answers import answer
 from gazewise.drive.model.drift import add_pull, fade, resolve
@@ -13,8 +13,8 @@ from gazewise.drive.model.signals import LONGEST_STAY_SAMPLES, TIME, clean_rows,
 from gazewise.drive.model.view import to_points
 
 # Without the future to lean on, evidence must count faster than it does offline, or every glance is seen late.
-OBSERVATION_S = 0.05
-FLOOR = 0.003
+OBSERVATION_S = 0.035
+FLOOR = 0.0003
 
 NEVER_S = -1e30  # before any frame; finite, so that it can be saved as JSON
 
@@ -35,7 +35,6 @@ def follow(
     samples: np.ndarray, clock: np.ndarray, history: np.ndarray, belief: np.ndarray, pull: np.ndarray,
     by_head: bool, zero_deg: np.ndarray, lead_s: float, table: np.ndarray, tile_zone: np.ndarray, noise: np.ndarray,
     transitions: np.ndarray, confusion: np.ndarray, warp: np.ndarray, spot_deg: np.ndarray, settings: np.ndarray,
-    observation_s: float, floor: float,
 ) -> int:  # fmt: skip
     """Answer raw rows from `first` until they run out or there are `due` samples. Returns where it stopped.
 
@@ -60,7 +59,7 @@ def follow(
         sum_by_zone(densities, tile_zone, density)
         for zone in range(len(belief)):
             likelihood[zone] = density[zone]
-        temper(likelihood, floor, min(1.0, step_s / observation_s))
+        temper(likelihood, FLOOR, min(1.0, step_s / OBSERVATION_S))
         propagate(belief, transitions[step_kind(step_s)], prior)
         condition(prior, likelihood, belief)
         named, state = answer(
@@ -79,7 +78,7 @@ def follow(
     return len(rows)
 
 
-@compiled
+@inlined
 def _is_worth_keeping(time_s: float, zone: int, clock: np.ndarray) -> bool:
     """The end of a very long look is not, or a phone would push the road out of memory."""
     clock[STAY_SAMPLES] = clock[STAY_SAMPLES] + 1 if zone == clock[STAY_ZONE] else 1

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.model.view import HELPER, POINTER, TRUST
 
 # The rows of a table with a column for each tile. MEAN and VARIANCE have four: the pointer's yaw and pitch, then
@@ -24,21 +24,21 @@ class Looks(NamedTuple):
     noise: np.ndarray  # (6) float32
 
 
-@compiled
+@inlined
 def _student(dx: f32, dy: f32, vx: f32, vy: f32) -> f32:
     """A Student-t density with 6 degrees of freedom, up to a constant."""
     fit = f32(1) / (f32(1) + (dx * dx / vx + dy * dy / vy) / f32(6))
     return fit * fit * fit * fit / np.sqrt(vx * vy)
 
 
-@compiled
+@inlined
 def _loose(dx: f32, dy: f32, vx: f32, vy: f32) -> f32:
     """The same with 2: heads often do their own thing."""
     fit = f32(1) / (f32(1) + (dx * dx / vx + dy * dy / vy) / f32(2))
     return fit * fit / np.sqrt(vx * vy)
 
 
-@compiled
+@inlined
 def tile_densities(point: np.ndarray, table: np.ndarray, noise: np.ndarray, out: np.ndarray) -> None:
     """Into (2, C): the point's density under each tile, SOUND and THROWN. A lost pointer counts as thrown."""
     yaw, pitch, helper_yaw, helper_pitch = point[POINTER], point[POINTER + 1], point[HELPER], point[HELPER + 1]
@@ -60,14 +60,14 @@ def tile_densities(point: np.ndarray, table: np.ndarray, noise: np.ndarray, out:
         out[THROWN, tile] = table[WEIGHT, tile] * (blink if pointed else f32(1)) * (alone if helped else f32(1))
 
 
-@compiled
+@inlined
 def sum_by_zone(densities: np.ndarray, tile_zone: np.ndarray, out: np.ndarray) -> None:
     out[:] = 1e-30
     for tile in range(len(tile_zone)):
         out[tile_zone[tile]] += densities[SOUND, tile] + densities[THROWN, tile]
 
 
-@compiled
+@inlined
 def temper(likelihood: np.ndarray, floor: float, power: float) -> None:
     """In place: let no zone fall below `floor` of the best, then count the frame as `power` of an observation."""
     best = f32(0)
@@ -91,7 +91,7 @@ def likelihood_table(points: np.ndarray, looks: Looks, floor: float, powers: np.
     return likelihoods
 
 
-@compiled
+@inlined
 def learning_weights(
     point: np.ndarray, table: np.ndarray, densities: np.ndarray, tile: int, scale: float
 ) -> tuple[float, float]:

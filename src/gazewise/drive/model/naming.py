@@ -6,7 +6,7 @@ import numpy as np
 
 from gazewise.drive.model.beam import Evidence, Expectation, search
 from gazewise.drive.model.places import Places, head_on_gaze
-from gazewise.drive.model.tiles import Tiles
+from gazewise.drive.model.tiles import TILE_DEG, Tiles
 from gazewise.drive.model.view import HELPER
 from gazewise.drive.model.warp import GAIN, OFFSET, SIDES, TERMS, TILT, terms
 
@@ -29,7 +29,7 @@ HEAD_KINDS = (  # from those who turn the head to those who move only the eyes
 )
 # How far a tracker strays from its kind. All but the offset and the sides shrink with the gain.
 OFFSET_SD_DEG = 40.0
-SIDES_SD = 0.15
+SIDES_SD = 0.1
 GAIN_SD = 0.15
 TILT_SD = 0.06
 ARCH_SD = 0.1  # pitch that rises or falls towards the sides
@@ -41,9 +41,14 @@ SCATTER_GROWTH = 0.03  # ...and its growth with each degree off-centre
 # A place is one whole observation with this many samples and this share of the time; less counts as its root.
 WHOLE_SAMPLES = 40
 WHOLE_SHARE = 0.02
-SHARE_POWER = 0.8  # how far the usual shares of time decide the name of a single place
-HABIT_WEIGHT = 6.0  # observations' worth of belief that the busiest places, by arrivals, are the usual zones
+SHARE_POWER = 0.75  # how far the usual shares of time decide the name of a single place
+HABIT_WEIGHT = 7.0  # observations' worth of belief that the busiest places, by arrivals, are the usual zones
 HABIT_ARRIVALS = 20  # with fewer arrivals than this, time counts instead
+TASK_FROM_SHARE = 0.1  # a place busier than this may be a task...
+TASK_SHARE = 0.5  # ...so this much of its excess counts as usual for zones that are not for driving
+OTHER_ODDNESS = 0.7  # log odds against calling a place `other`, which would otherwise explain any misfit
+# The fall in quality from the best place's: usual anywhere, total this far off-centre, and its spread beyond those.
+USUAL_FALL, NO_QUALITY_DEG, FALL_SD = 0.2, 90.0, 0.08
 
 
 class Naming(NamedTuple):
@@ -82,7 +87,19 @@ def _evidence(places: Places, tiles: Tiles) -> Evidence:
     weight = np.sqrt(np.minimum(1, places.samples / max(WHOLE_SAMPLES, WHOLE_SHARE * total)))
     busy = (places.arrivals + HABIT_ARRIVALS * share) / (arrivals + HABIT_ARRIVALS)
     belief = HABIT_WEIGHT * (arrivals + HABIT_ARRIVALS / 4) / (arrivals + HABIT_ARRIVALS)
-    return Evidence(centre, weight, share, np.outer(belief * busy, np.log(tiles.zone_share)))
+    usual = tiles.zone_share + TASK_SHARE * np.outer(np.maximum(0, share - TASK_FROM_SHARE), tiles.is_task)
+    reward = belief * busy[:, None] * np.log(usual) - weight[:, None] * _oddness(places, tiles)
+    return Evidence(centre, weight, share, reward)
+
+
+def _oddness(places: Places, tiles: Tiles) -> np.ndarray:
+    """(P, Z) Quality falls as the eyes turn away, so a place of low quality is not a zone near the middle."""
+    off_centre_deg = np.bincount(tiles.zone, tiles.weight * np.linalg.norm(tiles.centre_deg * [1, 1.5], axis=1))
+    fall = 1 - places.quality / places.quality.max(initial=1e-3)
+    excess = np.maximum(0, fall[:, None] - np.maximum(USUAL_FALL, off_centre_deg / NO_QUALITY_DEG))
+    oddness = (excess / FALL_SD) ** 2 / 2
+    oddness[:, -1] += OTHER_ODDNESS * (1 - 2 * fall)
+    return oddness
 
 
 def _expectation(tiles: Tiles, kinds: np.ndarray) -> Expectation:
@@ -94,7 +111,8 @@ def _expectation(tiles: Tiles, kinds: np.ndarray) -> Expectation:
     mean[:, :, GAIN], mean[:, 0, SIDES] = gain, sides
     spread = np.empty(mean.shape[1:])
     spread[:, GAIN], spread[:, TILT], spread[:, SIDES] = GAIN_SD, TILT_SD, ARCH_SD
-    spot_variance = SPOT_SHARE * np.array([np.bincount(tiles.zone, tiles.weight * axis) for axis in tiles.variance.T])
+    spots = SPOT_SHARE * tiles.weight * np.minimum(tiles.variance, TILE_DEG**2 / 12).T
+    spot_variance = np.array([np.bincount(tiles.zone, axis) for axis in spots])
     spot_variance[:, -1] = 0  # `other` is many places, which do not move together
     spread[:, TERMS:], spread[:, OFFSET] = np.sqrt(SHIFT_SD_DEG**2 + spot_variance), 0
     variance = (spread * shrink[..., None]) ** 2

@@ -1,27 +1,33 @@
 """The places that this driver keeps coming back to, found without the cabin."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.model.rests import find_rests, steady
 from gazewise.drive.model.signals import LONGEST_STAY_SAMPLES
 from gazewise.drive.model.view import HELPER, MIN_TRUST, POINTER, TRUST, reach_deg
 
-MAX_PLACES = 32
-# What a degree counts for: zones lie closer in pitch than in yaw, and the head varies more than the gaze.
-STRETCH = np.array([1.0, 1.4, 0.6, 0.85])
+MAX_PLACES = 24
+# Sizes are shares of how far the driver looks to the sides, for the pointer's yaw and pitch and then the helper's.
+SHAPE = np.array([1, 2 / 3, 1, 2 / 3])  # zones lie closer together in pitch
+LARGEST = np.array([0.17, 0.13, 0.5, 0.5])
+HEAD_SIZES = (0.7, 0.5)  # of a first radius and of the largest: a head turns far only for the outer zones
+WANDER_SAMPLES = 4  # the usual change over this many samples measures the tracker's noise
+WANDER_RADII = np.array([1, 1, 4, 4])  # the head lands elsewhere on each visit, far more than it trembles
 SEEDS = 12  # rests tried as the middle of each place
-GROWTH_SD = 3.0  # a place grows to this many of its own standard deviations...
-MAX_GROWTH = 2.5  # ...and at most to this many times its first radius
+GROWTH_SD = 2.7  # a place grows to this many of its own standard deviations
+HALO = 2.0  # rests out to this many times its size are its fringe, and belong to no place
 MOVE_RADII = 2.0  # a step this long is an arrival from elsewhere
 
 
 class Grain(NamedTuple):
     """How finely to cut the data into places."""
 
-    radius: float  # as a share of how far the driver looks to the sides
+    radius: float  # at first, without noise
+    noise_weight: float
     min_samples: int  # in a rest
 
 
@@ -30,22 +36,32 @@ class Places(NamedTuple):
     centre: np.ndarray  # (P, 4) pointer and helper
     samples: np.ndarray  # (P) a very long stay counts only in part
     arrivals: np.ndarray  # (P)
+    quality: np.ndarray  # (P) the mean there
 
 
-def find_places(points: np.ndarray, grain: Grain) -> Places:
+def find_places(points: np.ndarray, grains: Sequence[Grain], by_head: bool) -> list[Places]:
+    """The places at each grain."""
     of_sample = np.full(len(points), -1)
     seen = np.flatnonzero(~np.isnan(points[:, POINTER]) & (points[:, TRUST] >= MIN_TRUST))
-    if not len(seen):
-        return Places(of_sample, np.zeros((0, 4)), np.zeros(0), np.zeros(0))
+    if len(seen) <= WANDER_SAMPLES:
+        return [Places(of_sample, np.zeros((0, 4)), *np.zeros((3, 0)))]
     angles = points[seen, :TRUST]
     unhelped = np.isnan(angles[:, HELPER])
     angles[unhelped, HELPER:] = 0 if unhelped.all() else angles[~unhelped, HELPER:].mean(axis=0)
     steady(angles)
-    scale = (STRETCH / (grain.radius * reach_deg(angles[:, POINTER]))).astype(np.float32)
-    rests = find_rests(angles * scale, grain.min_samples)
-    place, centres = _cover(rests.mean, rests.samples)
-    of_sample[seen] = np.append(place, -1)[rests.of_sample]
-    return Places(of_sample, (centres / scale).astype(float), *_count_stays(place, rests.samples, centres))
+    steps = np.sort(np.abs(angles[WANDER_SAMPLES::3] - angles[:-WANDER_SAMPLES:3]), axis=0)
+    noise = WANDER_RADII * steps[len(steps) // 2]
+    first, largest = reach_deg(angles[:, POINTER]) * np.array(HEAD_SIZES if by_head else (1, 1))
+    cuts = []
+    for grain in grains:
+        radius = np.hypot(grain.radius * first * SHAPE, grain.noise_weight * noise).astype(np.float32)
+        rests = find_rests(angles / radius, grain.min_samples)
+        place, centres = _cover(rests.mean, rests.samples, np.maximum(1, largest * LARGEST / radius))
+        of_sample[seen] = np.append(place, -1)[rests.of_sample]
+        count, quality = (np.bincount(of_sample + 1, x, len(centres) + 1)[1:] for x in (None, points[:, TRUST]))
+        stays = _count_stays(place, rests.samples, centres)
+        cuts.append(Places(of_sample.copy(), centres * radius.astype(float), *stays, quality / np.maximum(count, 1)))
+    return cuts
 
 
 @compiled
@@ -63,7 +79,7 @@ def _count_stays(place: np.ndarray, lengths: np.ndarray, centres: np.ndarray) ->
     return samples, arrivals
 
 
-@compiled
+@inlined
 def _inside(rests: np.ndarray, rest: int, centre: np.ndarray, radii: np.ndarray) -> bool:
     distance = 0.0
     for channel in range(4):
@@ -72,10 +88,13 @@ def _inside(rests: np.ndarray, rest: int, centre: np.ndarray, radii: np.ndarray)
 
 
 @compiled
-def _grow(rests: np.ndarray, lengths: np.ndarray, free: np.ndarray, centre: np.ndarray, radii: np.ndarray) -> None:
+def _grow(
+    rests: np.ndarray, lengths: np.ndarray, free: np.ndarray, largest: np.ndarray, centre: np.ndarray,
+    radii: np.ndarray, halo: np.ndarray,
+) -> None:  # fmt: skip
     """Move an ellipsoid to the mean of the rests inside it and size it to their spread, a few times over."""
     for _ in range(6):
-        sums, total = np.zeros((2, 4)), 0.0
+        sums, total = np.zeros((2, 4)), 1e-9
         for rest in free:
             if _inside(rests, rest, centre, radii):
                 total += lengths[rest]
@@ -85,18 +104,19 @@ def _grow(rests: np.ndarray, lengths: np.ndarray, free: np.ndarray, centre: np.n
         for channel in range(4):
             centre[channel] = sums[0, channel] / total
             spread = np.sqrt(max(0.0, sums[1, channel] / total - centre[channel] ** 2))
-            radii[channel] = min(max(1.0, GROWTH_SD * spread), MAX_GROWTH)
+            size = min(GROWTH_SD * spread, largest[channel])
+            radii[channel], halo[channel] = max(1.0, size), max(1.0, HALO * size)
 
 
 @compiled
-def _cover(rests: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _cover(rests: np.ndarray, lengths: np.ndarray, largest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Again and again, grow a place at the densest spot that is left. Returns each rest's place, and the centres."""
     free, place = np.arange(len(rests)), np.full(len(rests), -1)
     centres = np.zeros((MAX_PLACES, 4), np.float32)
     for number in range(MAX_PLACES):
         if not len(free):
             return place, centres[:number]
-        centre, radii = centres[number], np.ones(4, np.float32)
+        centre, radii, halo = centres[number], np.ones(4, np.float32), np.ones(4, np.float32)
         most, seeds = 0.0, min(SEEDS, len(free))
         for i in range(seeds):
             seed, total = rests[free[(2 * i + 1) * len(free) // (2 * seeds)]], 0.0
@@ -106,12 +126,12 @@ def _cover(rests: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarr
                 most = total
                 for channel in range(4):
                     centre[channel] = seed[channel]
-        _grow(rests, lengths, free, centre, radii)
+        _grow(rests, lengths, free, largest, centre, radii, halo)
         kept = 0
         for rest in free:
             if _inside(rests, rest, centre, radii):
                 place[rest] = number
-            else:
+            elif not _inside(rests, rest, centre, halo):
                 free[kept] = rest
                 kept += 1
         free = free[:kept]

@@ -13,6 +13,7 @@ from gazewise.drive.model.drift import add_pull, drift_settings, smooth_drift
 from gazewise.drive.model.habits import learn_transitions, step_kinds
 from gazewise.drive.model.looks import (
     MEAN,
+    NO_QUALITY_VARIANCE,
     RESIDUAL,
     SLIGHT,
     SLOPE,
@@ -29,13 +30,12 @@ from gazewise.drive.model.looks import (
 from gazewise.drive.model.naming import Naming
 from gazewise.drive.model.places import Places, head_on_gaze
 from gazewise.drive.model.tiles import Tiles
-from gazewise.drive.model.view import HELPER, TRUST
+from gazewise.drive.model.view import HELPER
 from gazewise.drive.model.warp import GAIN
 
-NAME_SHARPNESS = 4  # near-tied names would blur two zones into one, so the likeliest is favoured
-FIRST_ROUND = (0.3, 1e-3)  # the power of the likelihood, and the odds of leaving a place's name
-LATER_ROUNDS = (1.0, 0.1)
-FLOOR = 0.03  # of the likelihood: it takes three samples to make a glance
+NAME_SHARPNESS = 2  # near-tied names would blur two zones into one, so the likeliest is favoured
+ROUNDS = ((0.3, 1e-3), (1.0, 0.1))  # each one's power of the likelihood, and its odds of leaving a place's name
+FLOOR = 0.01  # of the likelihood, so that one wild sample never makes a glance
 
 # In true degrees, which shrink with the tracker's gain.
 NOISE_DEG = 2.0
@@ -43,13 +43,14 @@ MIN_SD_DEG = 1.5
 NO_QUALITY_SD_DEG = 4.0
 BLINK_DROP_DEG = 8.0
 BLINK_SD_DEG = (4.0, 8.0)
-BLINK_SHARE = 0.1
+BLINK_SHARE = 0.07
 NO_QUALITY_SHARE = 0.3  # of gaze at quality 0 that is thrown as in a blink
 HELPER_SD_DEG = 3.0  # the least spread of the head in one tile: it lands elsewhere on each visit
 HEAD_NOISE_DEG = 1.0
+HEAD_EFFORT_SD = 0.2  # how far the head turns for one zone varies by this share
 
 # Samples' worth of belief in what the cabin and the warp foretell.
-MEAN_PRIOR, VARIANCE_PRIOR, WEIGHT_PRIOR = 5.0, 10.0, 50.0
+MEAN_PRIOR, VARIANCE_PRIOR, WEIGHT_PRIOR = 15.0, 7.0, 150.0
 
 COUNT, SUM, SQUARE, PAIRS, CROSS = range(5)  # of each tile's errors
 
@@ -63,25 +64,27 @@ class Refined(NamedTuple):
 
 
 def refine(
-    time_s: np.ndarray, points: np.ndarray, names: np.ndarray, expected: Looks, tiles: Tiles, by_head: bool, rounds: int
+    time_s: np.ndarray,
+    points: np.ndarray,
+    drift: np.ndarray,
+    names: np.ndarray,
+    expected: Looks,
+    tiles: Tiles,
+    by_head: bool,
 ) -> Refined:
-    """`names` (N, Z) is the probability of each name for the place that each sample rests on."""
+    """`points` have `drift` taken out. `names` (N, Z) is the probability of each name for the place that each sample rests on."""
     anchors = names**NAME_SHARPNESS
     anchors /= anchors.sum(axis=1, keepdims=True)
     looks, transitions = expected, learn_transitions(tiles, np.zeros(0, int))
-    kinds, settings = step_kinds(time_s), drift_settings(by_head)
-    settled, drift = points.copy(), np.zeros((len(points), 4), np.float32)
-    for power, slack in [FIRST_ROUND] + [LATER_ROUNDS] * (rounds - 1):
-        likelihoods = likelihood_table(settled, looks, FLOOR ** (1 / power), np.full(len(points), power))
+    kinds = step_kinds(time_s)
+    for power, slack in ROUNDS:
+        likelihoods = likelihood_table(points, looks, FLOOR ** (1 / power), np.full(len(points), power))
         likelihoods *= anchors + np.float32(slack)
         beliefs = smooth_chain(transitions[-1, 0], transitions, kinds, likelihoods).probabilities
-        moments, pulls = _gather(settled, drift, beliefs, looks)
+        moments, pulls = _gather(points, drift, beliefs, looks)
         looks = _fit_looks(moments, looks, expected)
         transitions = learn_transitions(tiles, beliefs.argmax(axis=1))
-        if power == 1 or by_head:
-            drift, pull = smooth_drift(time_s, pulls, settings)
-            settled[:, :TRUST] = points[:, :TRUST] - drift
-    return Refined(looks, transitions, beliefs, drift, pull)
+    return Refined(looks, transitions, beliefs, *smooth_drift(time_s, pulls, drift_settings(by_head)))
 
 
 def expected_looks(places: Places, naming: Naming, tiles: Tiles, by_head: bool) -> Looks:
@@ -89,7 +92,9 @@ def expected_looks(places: Places, naming: Naming, tiles: Tiles, by_head: bool) 
     gain = naming.warp[:, GAIN]
     shrink = np.sqrt(gain.prod())
     slope, intercept = head_on_gaze(places)
-    variance = gain**2 * tiles.variance + (shrink * NOISE_DEG) ** 2 + by_head * HEAD_NOISE_DEG**2
+    variance = gain**2 * tiles.variance + (shrink * NOISE_DEG) ** 2
+    if by_head:
+        variance += HEAD_NOISE_DEG**2 + (HEAD_EFFORT_SD * gain * tiles.centre_deg) ** 2
     errors = places.centre[:, HELPER:] - intercept - slope * places.centre[:, :HELPER]
     residual = np.sqrt(places.samples) @ errors**2 / max(np.sqrt(places.samples).sum(), 1) + HELPER_SD_DEG**2
     table = np.empty((WEIGHT + 1, len(tiles.zone)), np.float32)
@@ -109,7 +114,7 @@ def _fit_looks(moments: np.ndarray, last: Looks, expected: Looks) -> Looks:
     seen = last.table[MEAN:VARIANCE] + error
     table[MEAN:VARIANCE] = (count * seen + MEAN_PRIOR * prior[MEAN:VARIANCE]) / (count + MEAN_PRIOR)
     variance = (moments[SQUARE] - count * error**2 + VARIANCE_PRIOR * prior[VARIANCE:SLOPE]) / (count + VARIANCE_PRIOR)
-    least = expected.noise[4] * (MIN_SD_DEG / NO_QUALITY_SD_DEG) ** 2
+    least = expected.noise[NO_QUALITY_VARIANCE] * (MIN_SD_DEG / NO_QUALITY_SD_DEG) ** 2
     table[VARIANCE:SLOPE] = np.maximum(variance, np.repeat([least, HELPER_SD_DEG**2], 2)[:, None])
     pointer, helper = table[VARIANCE : VARIANCE + HELPER], table[VARIANCE + HELPER : SLOPE]
     pairs = moments[PAIRS, :HELPER]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.log import DriveLog
 
 # A row: time, gaze (yaw, pitch), head (yaw, pitch), gaze quality, the head's turning speed (yaw, pitch) in deg/s.
@@ -38,7 +38,7 @@ def wrap(angle_deg: float) -> float:
     return angle_deg - 360 * np.rint(angle_deg / 360)
 
 
-@compiled
+@inlined
 def _is_measured(time_s: float, yaw: float, pitch: float, past: np.ndarray) -> bool:
     """Whether a pair of angles is a measurement, and not a filler for a lost frame."""
     if not abs(yaw) + abs(pitch) < LARGEST_DEG:
@@ -55,7 +55,7 @@ def _is_measured(time_s: float, yaw: float, pitch: float, past: np.ndarray) -> b
     return True
 
 
-@compiled
+@inlined
 def clean_rows(rows: np.ndarray, history: np.ndarray) -> None:
     """In place: blank the lost values, and fill in the head's turning speed."""
     gaze_past, head_past = history[0], history[1]
@@ -75,12 +75,12 @@ def clean_rows(rows: np.ndarray, history: np.ndarray) -> None:
         head_past[_SMOOTH_S] = row[TIME]
 
 
-@compiled
+@inlined
 def is_seen(row: np.ndarray) -> bool:
     return not (np.isnan(row[GAZE]) and np.isnan(row[HEAD]))
 
 
-@compiled
+@inlined
 def is_sample(row: np.ndarray, last_sample_s: float) -> bool:
     """Whether to learn from this frame."""
     return row[TIME] - last_sample_s > 0.9 * SAMPLE_S and is_seen(row)

@@ -9,7 +9,8 @@ from gazewise.drive.cabin import Cabin
 
 TILE_DEG = np.array([26.0, 15.0])  # the largest yaw and pitch span that one Gaussian stands for
 GRID_POINTS = 40  # along each side of a zone, to find the part that smaller zones leave visible
-EDGE_WEIGHT = 0.25  # people aim for the middle of a thing: its edge counts this much
+BEND_SHARE = 0.04  # of the road's time is in bends...
+BEND_SD_DEG = 25.0  # ...where it sweeps this far sideways
 OTHER_SHARE = 0.02
 # Where looks at no zone go: (yaw, pitch), their spreads, and the share of such looks.
 ELSEWHERE = (
@@ -25,6 +26,7 @@ class Tiles(NamedTuple):
     variance: np.ndarray  # (C, 2) in square degrees
     weight: np.ndarray  # (C) sums to 1 within each zone
     zone_share: np.ndarray  # (Z) usual share of time, `other` included
+    is_task: np.ndarray  # (Z) not for driving, so a task may hold the eyes there far longer than usual
     road: int
 
 
@@ -39,7 +41,8 @@ def tile_cabin(cabin: Cabin) -> Tiles:
     zone, centres, variances, weights = map(np.array, zip(*tiles, strict=True))
     shares = np.array([zone.share for zone in cabin.zones])
     shares = np.append((1 - OTHER_SHARE) * shares / shares.sum(), OTHER_SHARE)
-    return Tiles(zone, centres, variances, weights / np.bincount(zone, weights)[zone], shares, cabin.road)
+    is_task = np.array([zone.role == "other" for zone in cabin.zones] + [True])
+    return Tiles(zone, centres, variances, weights / np.bincount(zone, weights)[zone], shares, is_task, cabin.road)
 
 
 def _tile_zone(cabin: Cabin, number: int) -> list[tuple[int, np.ndarray, np.ndarray, float]]:
@@ -47,15 +50,15 @@ def _tile_zone(cabin: Cabin, number: int) -> list[tuple[int, np.ndarray, np.ndar
     along = (np.arange(GRID_POINTS) + 0.5) / GRID_POINTS
     fractions = np.stack(np.meshgrid(along, along), -1).reshape(-1, 2)
     points = low + fractions * (high - low)
-    weights = (EDGE_WEIGHT + 4 * (1 - EDGE_WEIGHT) * fractions * (1 - fractions)).prod(axis=1)
     visible = cabin.zone_at(points) == number
-    if visible.any():
-        weights *= visible
+    visible |= not visible.any()  # a zone wholly behind others is still told apart by habit, if at all
     counts = np.ceil((high - low) / TILE_DEG)
     cells = np.floor(fractions * counts) @ [counts[1], 1]
     tiles = []
-    for cell in np.unique(cells[weights > 0]):
-        inside = weights * (cells == cell)
-        centre = np.average(points, 0, inside)
-        tiles.append((number, centre, np.average((points - centre) ** 2, 0, inside), inside.sum()))
+    for cell in np.unique(cells[visible]):
+        inside = points[visible & (cells == cell)]
+        tiles.append((number, inside.mean(axis=0), inside.var(axis=0), float(len(inside))))
+    if number == cabin.road:
+        _, centre, variance, _ = max(tiles, key=lambda tile: tile[-1])
+        tiles.append((number, centre, np.array([BEND_SD_DEG**2, variance[1]]), BEND_SHARE * visible.sum()))
     return tiles

@@ -7,7 +7,7 @@ A warp is the (2, 4) array of those weights, for yaw and pitch.
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import inlined
 
 OFFSET, GAIN, TILT, SIDES, TERMS = range(5)
 SIDES_DEG = 35.0  # about as far as the eyes turn with comfort
@@ -21,7 +21,7 @@ def terms(directions_deg: np.ndarray) -> np.ndarray:
     return np.array([[one, yaw, pitch, beyond], [one, pitch, yaw, np.abs(beyond)]]).transpose(2, 0, 1).copy()
 
 
-@compiled
+@inlined
 def unwarp(yaw_seen: float, pitch_seen: float, warp: np.ndarray) -> tuple[float, float]:
     """The true direction that is reported so. The tilt is small, so a few rounds of substitution settle it."""
     yaw = pitch = 0.0
