@@ -1,5 +1,6 @@
 import json
 import sys
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -53,6 +54,13 @@ def test_a_video_is_learned_and_its_model_gives_the_same_answers(tmp_path):
 def test_no_average_head_is_made_of_few_people():
     assert not average_heads(analyze_scene(CROWD.heads, method="poster"))
     assert len(average_heads(analyze_scene(simulate_crowd(200).heads, method="poster"))) > 6
+
+
+def test_a_model_that_does_not_suit_the_footage_is_told_so():
+    model = analyze_scene(CROWD.heads, method="poster").model
+    backwards = replace(CROWD.heads, velocity_mps=-CROWD.heads.velocity_mps)
+    assert not analyze_scene(CROWD.heads, model=model).notes
+    assert "does not suit" in analyze_scene(backwards, model=model).warnings[-1]
 
 
 def test_a_failed_run_does_not_pass_for_a_result(heads_file, tmp_path, monkeypatch):

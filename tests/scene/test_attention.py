@@ -34,9 +34,10 @@ def test_looks_on_paper():
 
 
 def test_the_map_holds_all_the_time_and_lies_ahead():
-    density, (left, right, near, far) = map_attention(stand(((3, 4), 10, [90] * 50)))
+    density, times_chance, (left, right, near, far) = map_attention(stand(((3, 4), 10, [90] * 50)))
     assert density.mean() * (right - left) * (far - near) == pytest.approx(5, rel=0.02)
     assert (near, far, (left + right) / 2) == pytest.approx((5, 12, 3), abs=0.2)
+    assert times_chance[60, 60] > 5
 
 
 def test_thin_scenes_are_told_so():

@@ -4,14 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazewise.core.errors import InputError, about
+from gazewise.core.errors import InputError, about, needs_extra
 from gazewise.formats.heads import read_heads
 from gazewise.formats.output import refuse_overwriting
 from gazewise.formats.scene_models import read_scene_model, write_scene_model
 from gazewise.formats.scene_results import SCENE_FILES, SceneResult, check_folder, writing_scene
 from gazewise.formats.sites import read_site
-from gazewise.formats.tables import Source, is_path
+from gazewise.formats.tables import Source
 from gazewise.formats.tracks import read_tracks, write_tracks
+from gazewise.scene.coverage import check_agreement
 from gazewise.scene.heads import Heads
 from gazewise.scene.methods import DEFAULT_METHOD, estimate_directions, learn_scene, load_method
 from gazewise.scene.model import SceneModel
@@ -58,7 +59,8 @@ def analyze_scene(
     if folder:
         check_folder(folder)
         written = [*SCENE_FILES, *([MODEL_FILE] if model is None else [])]
-        refuse_overwriting(map(Path, filter(is_path, (source, tracks, site, model))), (folder / x for x in written))
+        inputs = [Path(given) for given in (source, tracks, site, model) if isinstance(given, str | Path)]
+        refuse_overwriting(inputs, [folder / name for name in written])
     site = read_site(site) if isinstance(site, str | Path) else site or Site()
     model = read_scene_model(model) if isinstance(model, str | Path) else model
     if model and method not in (None, model.method):
@@ -72,10 +74,11 @@ def analyze_scene(
         _check_site_for_heads(site, heads)
     else:
         video = open_video(source, rate_hz)
-        from gazewise.video.footage import read_footage
+        with needs_extra("video"):
+            from gazewise.video.footage import read_footage
 
         tracks = _find_tracks(video, tracks, BOXES[boxes], detector, folder, progress)
-        footage = read_footage(video, tracks, site, model.ground if model else None, progress)
+        footage = read_footage(video, tracks, site, model, progress)
         heads = footage.heads
     ground = footage.ground if footage else None
     outlines = site.place_areas(ground)
@@ -88,7 +91,8 @@ def analyze_scene(
             (folder / "summary.json").unlink(missing_ok=True)
             write_scene_model(model, folder / MODEL_FILE)
     estimate = estimate_directions(model, heads, progress)
-    result = SceneResult(heads, model, estimate, outlines, footage.notes if footage else ())
+    notes = (*(footage.notes if footage else ()), *check_agreement(heads, estimate.appearance_deg))
+    result = SceneResult(heads, model, estimate, outlines, notes)
     if folder:
         _save(result, folder, name if report else None, footage, arrows, progress)
     return result

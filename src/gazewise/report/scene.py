@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from matplotlib.colors import Normalize, TwoSlopeNorm
 from matplotlib.figure import Figure
 
 from gazewise.formats.scene_results import SceneResult
@@ -20,8 +21,8 @@ WALKING, STANDING = PALETTE[0], PALETTE[1]
 def write_scene_report(result: SceneResult, path: Path, title: str) -> None:
     summary, warnings = result.summary, result.warnings
     level, headline = ("good", "The scene had enough walkers, going enough ways")
-    if result.model.warnings:
-        level, headline = "fair" if len(result.model.warnings) == 1 else "poor", "Read these directions with care"
+    if warnings:
+        level, headline = "fair" if len(warnings) == 1 else "poor", "Read these directions with care"
     with figure_style():
         figures = {
             "average_heads": average_heads_figure(result),
@@ -113,17 +114,23 @@ def attention_figure(result: SceneResult) -> Figure | None:
     found = attention.map_attention(lines) if lines else None
     if not lines or not found:
         return None
-    figure = Figure(figsize=(10, 6), layout="constrained")
-    axes = figure.subplots()
-    heat = axes.imshow(
-        found.seconds_per_m2, origin="lower", extent=found.extent_m, cmap="YlOrRd", interpolation="gaussian"
-    )
-    figure.colorbar(heat, label="Seconds of looking per m²", shrink=0.7)
+    figure = Figure(figsize=(10, 4.4), layout="constrained")
     places = lines.ground_m[:: -(-len(lines.track) // PATH_POINTS)]
-    axes.scatter(*places.T, s=1, color=INK, alpha=0.25, linewidths=0, rasterized=True)
-    axes.set(xlim=found.extent_m[:2], ylim=found.extent_m[2:])
-    axes.set(xlabel="To the image's right (m)", ylabel="Away from the camera (m)")
-    for area in result.outlines:
-        axes.plot(*np.r_[area.outline, area.outline[:1]].T, "o-", color=PALETTE[2], linewidth=2, markersize=3)
-        axes.annotate(area.name, tuple(area.outline.mean(0)), (6, 6), textcoords="offset points", weight="bold")
+    panels = (
+        ("Seconds of looking per m²", found.seconds_per_m2, "YlOrRd", Normalize(0)),
+        (
+            "Times as much as by chance",
+            found.times_chance,
+            "RdBu_r",
+            TwoSlopeNorm(1, 0, max(2, found.times_chance.max())),
+        ),
+    )
+    for axes, (title, values, colours, scale) in zip(figure.subplots(1, 2), panels, strict=True):
+        figure.colorbar(axes.imshow(values, colours, scale, origin="lower", extent=found.extent_m), shrink=0.7)
+        axes.scatter(*places.T, s=1, color=INK, alpha=0.25, linewidths=0, rasterized=True)
+        axes.set(title=title, xlim=found.extent_m[:2], ylim=found.extent_m[2:])
+        axes.set(xlabel="To the image's right (m)", ylabel="Away from the camera (m)")
+        for area in result.outlines:
+            axes.plot(*np.r_[area.outline, area.outline[:1]].T, "o-", color=INK, linewidth=2, markersize=3)
+            axes.annotate(area.name, tuple(area.outline.mean(0)), (6, 6), textcoords="offset points", weight="bold")
     return figure

@@ -5,7 +5,7 @@ import numpy as np
 from gazewise.core.errors import InputError
 from gazewise.scene.behaviour import WALKING_MPS
 from gazewise.scene.heads import Heads
-from gazewise.scene.model import Lesson
+from gazewise.scene.model import Lesson, walking_gap_deg
 
 WALK_S = 1.0  # the least that makes a walker
 FEWEST_WALKERS, ENOUGH_WALKERS = 3, 50
@@ -55,4 +55,15 @@ def check_curve(curve: list[Lesson]) -> list[str]:
     return [
         f"Appearance tells little here: for walkers kept out of learning it is {gaps_deg[-1]:.0f}° from the way they "
         "walk, and guessing gives 90°. The heads may be too small, or the boxes or velocities wrong."
+    ]
+
+
+def check_agreement(heads: Heads, appearance_deg: np.ndarray) -> list[str]:
+    """Walkers test a model wherever it is applied."""
+    gap_deg = walking_gap_deg(heads, appearance_deg)
+    if count_walkers(heads) < FEWEST_WALKERS or gap_deg < USELESS_GAP_DEG:
+        return []
+    return [
+        f"The model does not suit this footage: it reads walkers' heads {gap_deg:.0f}° from the way they walk, and "
+        "guessing gives 90°. Learn a model from this camera, in this light."
     ]

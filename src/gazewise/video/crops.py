@@ -3,25 +3,25 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from gazewise.core.errors import InputError, needs_extra
+from gazewise.core.errors import InputError
 from gazewise.scene.heads import SIDE_PX
 from gazewise.scene.progress import Progress, silent
 from gazewise.scene.tracks import Tracks
+from gazewise.video.background import Background
 from gazewise.video.frames import Frame, Video
 
-with needs_extra("video"):
-    import cv2
-
 HEAD_SHARE = 0.135  # of a body's box, in height
-CROP_HEADS = 1.9  # a crop's side, in head heights: room for hair, neck and the line of the shoulders
+CROP_HEADS = 2.2  # a crop's side, in head heights: room for hair, neck and the line of the shoulders
 GRID = 12  # samples to a head's height, when searching
 REACH = 9  # samples that a head may lie from where its box suggests
 DOUBT_HEADS = (0.5, 0.25)  # how far it usually does, across and down
-CONTRAST = 45.0  # grey levels from the background at which a pixel is surely someone
-LEAST_FIGURE = 0.02  # of the searched square; a head alone fills 0.06
-BACKGROUND_EVERY_S, BACKGROUND_GAIN = 0.5, 0.3
+SEARCH = 21 + 2 * REACH  # samples across the searched square, for a template of 21
+NOISE, CONTRAST = 14, 45  # grey levels from the background at which a pixel may be, and surely is, someone
+LEAST_FIGURE = 0.05  # of a crop; a head alone fills about 0.12
+GREY = np.float32(128)
 
 
 class Cuttings(NamedTuple):
@@ -42,20 +42,26 @@ def frames_with_rows(video: Video, frame_of_row: np.ndarray) -> Iterator[tuple[F
         yield frame, order[slice(*np.searchsorted(in_order, [frame.index, frame.index + 1]))]
 
 
-def cut_heads(video: Video, tracks: Tracks, progress: Progress = silent) -> Cuttings:
-    """A crop for each box. A head box is taken at its word; in a body box the head is searched for."""
+def cut_heads(video: Video, tracks: Tracks, isolate: bool = True, progress: Progress = silent) -> Cuttings:
+    """A crop for each box. A head box is taken at its word; in a body box the head is searched for.
+
+    `isolate` greys out the background, from which a network would learn the way that people walk past each spot.
+    """
     head_px = head_height_px(tracks)
     centre_px = tracks.box_px[:, :2] + np.c_[tracks.box_px[:, 2], head_px] / 2
     crops, time_s = np.empty((len(tracks), SIDE_PX, SIDE_PX, 3), np.uint8), np.empty(len(tracks))
-    background, is_empty, frames = _Background(video), np.zeros(len(tracks), bool), 0
+    background, is_empty, frames = Background(), np.zeros(len(tracks), bool), 0
     for frame, rows in frames_with_rows(video, tracks.frame):
-        background.update(frame, tracks.box_px[rows])
+        background.update(frame, _with_margins(tracks.box_px[rows], head_px[rows]))
         for row in rows:
-            figure = background.find_figure(frame.image, centre_px[row], head_px[row])
-            is_empty[row] = figure is not None and np.mean(figure > 0.5) < LEAST_FIGURE
-            if figure is not None and not tracks.of_heads:
-                centre_px[row] += _head_offset(figure) * head_px[row]
-            crops[row] = _square(frame.image, centre_px[row], CROP_HEADS * head_px[row], SIDE_PX)
+            pair = frame.image, background.image
+            if not tracks.of_heads:
+                around = [_square(image, centre_px[row], SEARCH * head_px[row] / GRID, SEARCH) for image in pair]
+                centre_px[row] += _head_offset(_figure(*around)) * head_px[row]
+            crop, empty = (_square(image, centre_px[row], CROP_HEADS * head_px[row], SIDE_PX) for image in pair)
+            figure = _figure(crop, empty)
+            crops[row] = GREY + figure[..., None] * (crop - GREY) if isolate else crop
+            is_empty[row] = figure.sum() < LEAST_FIGURE * figure.size
         time_s[rows], frames = frame.time_s, frames + 1
         progress("Cutting out heads", frames, video.frame_count)
     if tracks.frame.max() >= frames:
@@ -66,35 +72,15 @@ def cut_heads(video: Video, tracks: Tracks, progress: Progress = silent) -> Cutt
     return Cuttings(crops, time_s, centre_px, is_empty)
 
 
-class _Background:
-    """The scene without its people. It is never learned inside a box, so those who stand still stay out of it."""
+def _with_margins(box_px: np.ndarray, head_px: np.ndarray) -> np.ndarray:
+    """(left, top, right, bottom) of all that may be the person."""
+    return np.c_[box_px[:, :2], box_px[:, :2] + box_px[:, 2:]] + np.outer(head_px, (-0.5, -0.5, 0.5, 0.5))
 
-    def __init__(self, video: Video) -> None:
-        self.image = np.zeros((video.height, video.width, 3), np.uint8)
-        self.seen = np.zeros((video.height, video.width), np.uint8)
-        self.due_s = 0.0
 
-    def update(self, frame: Frame, boxes_px: np.ndarray) -> None:
-        if frame.time_s < self.due_s:
-            return
-        self.due_s = frame.time_s + BACKGROUND_EVERY_S
-        is_free = np.full_like(self.seen, 255)
-        for left, top, width, height in boxes_px:
-            margin = HEAD_SHARE * height
-            corners = np.maximum([top - margin, top + height, left - margin, left + width + margin], 0).astype(int)
-            is_free[corners[0] : corners[1], corners[2] : corners[3]] = 0
-        cv2.copyTo(frame.image, is_free & ~self.seen, self.image)
-        cv2.copyTo(
-            cv2.addWeighted(frame.image, BACKGROUND_GAIN, self.image, 1 - BACKGROUND_GAIN, 0), is_free, self.image
-        )
-        self.seen |= is_free
-
-    def find_figure(self, image: np.ndarray, centre_px: np.ndarray, head_px: float) -> np.ndarray | None:
-        """Around a head, how surely each sample is someone, from 0 to 1. None if it was never seen empty."""
-        side = len(_TEMPLATE) + 2 * REACH
-        now, empty, seen = (_square(x, centre_px, side * head_px / GRID, side) for x in (image, self.image, self.seen))
-        red, green, blue = cv2.split(cv2.absdiff(now, empty))
-        return np.minimum(np.maximum(np.maximum(red, green), blue) / np.float32(CONTRAST), 1) if seen.all() else None
+def _figure(now: np.ndarray, empty: np.ndarray) -> np.ndarray:
+    """How surely each pixel is someone, from 0 to 1."""
+    red, green, blue = cv2.split(cv2.absdiff(now, empty))
+    return _SURENESS[np.maximum(np.maximum(red, green), blue)]
 
 
 def _head_offset(figure: np.ndarray) -> np.ndarray:
@@ -122,6 +108,7 @@ def _template() -> np.ndarray:
     return (20 * (head / head.sum() - surround / surround.sum())).astype(np.float32)
 
 
+_SURENESS = np.interp(np.arange(256), (NOISE, CONTRAST), (0, 1)).astype(np.float32)
 _TEMPLATE = _template()
 _OFFSETS = np.arange(-REACH, REACH + 1) / GRID
 _NEARNESS = -0.5 * ((_OFFSETS / DOUBT_HEADS[0]) ** 2 + (_OFFSETS[:, None] / DOUBT_HEADS[1]) ** 2)

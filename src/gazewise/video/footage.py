@@ -7,6 +7,7 @@ import numpy as np
 from gazewise.core.errors import InputError
 from gazewise.scene.ground import Ground, project
 from gazewise.scene.heads import FASTEST_MPS, Heads
+from gazewise.scene.model import SceneModel
 from gazewise.scene.progress import Progress, silent
 from gazewise.scene.site import Site
 from gazewise.scene.tracks import Tracks, smooth_motion
@@ -29,14 +30,15 @@ class Footage(NamedTuple):
 
 
 def read_footage(
-    video: Video, tracks: Tracks, site: Site, known: Ground | None = None, progress: Progress = silent
+    video: Video, tracks: Tracks, site: Site, model: SceneModel | None = None, progress: Progress = silent
 ) -> Footage:
     size_px = video.width, video.height
     is_inside = _check_fit(video, tracks)
     notes = () if is_inside.all() else (f"{(~is_inside).sum():,} boxes lie outside the picture and were left out.",)
     tracks = tracks.select(is_inside)
-    cuttings = cut_heads(video, tracks, progress)
-    ground = site.find_ground(tracks, cuttings.time_s, size_px, known)
+    # A model with no ground was learned from a heads file, whose crops kept their backgrounds.
+    cuttings = cut_heads(video, tracks, isolate=not model or bool(model.ground), progress=progress)
+    ground = site.find_ground(tracks, cuttings.time_s, size_px, model.ground if model else None)
     ground_m, velocity_mps = smooth_motion(tracks.track, cuttings.time_s, _trusted_places(tracks, ground))
     speed_mps = np.hypot(*velocity_mps.T)
     if np.mean(~(speed_mps <= FASTEST_MPS)) > 0.5:

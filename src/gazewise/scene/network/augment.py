@@ -12,16 +12,13 @@ LOG_GAIN = 0.25
 LOG_TINT = 0.08
 LOG_SATURATION = 0.3
 OFFSET = 12.0  # grey levels
-HUE_SHARE = 1.0  # of crops get any hue at all: hair and clothes tell who it is, and not where they look
-DYE_SHARE = 0.4  # of crops have their dark parts lightened, so that dark-haired walkers also teach fair hair and hoods
+DYE_SHARE = 0.4  # of crops have their dark parts lightened, so that dark hair also teaches fair hair and hoods
 DARK = 120.0  # grey levels
-INV = 0
-PATCH_SHARE = 0.5  # of crops have a patch painted over, as clothes, hats and passers-by differ
-PATCH_PX = 10
+PATCH_PX = 10  # each crop has a patch painted over, as clothes, hats and passers-by differ
 
 
 def augment(crops: np.ndarray, rows: np.ndarray, flipped: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The chosen crops as float32, each moved, recoloured and perhaps flipped or partly hidden."""
+    """The chosen crops as float32, each moved, recoloured, partly hidden and perhaps flipped."""
     count = len(rows)
     zoom, tilt = np.exp(rng.normal(0, LOG_ZOOM, count)), rng.normal(0, TILT_RAD, count)
     cos, sin, side = zoom * np.cos(tilt), zoom * np.sin(tilt), np.where(flipped, -1, 1)
@@ -30,19 +27,16 @@ def augment(crops: np.ndarray, rows: np.ndarray, flipped: np.ndarray, rng: np.ra
 
     saturation = np.exp(rng.normal(0, LOG_SATURATION, (count, 1, 1)))
     gain = np.exp(rng.normal(0, LOG_GAIN, (count, 1, 1)) + rng.normal(0, LOG_TINT, (count, 3, 1)))
-    hue = rng.uniform(-np.pi, np.pi, (count, 1, 1)) * (rng.random((count, 1, 1)) < HUE_SHARE)
+    hue = rng.uniform(-np.pi, np.pi, (count, 1, 1))  # the colour of hair and clothes tells who, not which way
     grey, quarter_turn = np.full((3, 3), 1 / 3), np.cross(np.eye(3), np.ones(3) / np.sqrt(3))
     mix = gain * (grey + saturation * (np.cos(hue) * (np.eye(3) - grey) + np.sin(hue) * quarter_turn))
     dye = rng.uniform(0, 220, (count, 1, 1)) * np.exp(rng.normal(0, 0.15, (count, 3, 1)))
     dye *= rng.random((count, 1, 1)) < DYE_SHARE
     colours = np.concatenate([mix, rng.normal(0, OFFSET, (count, 1, 1)).repeat(3, 1), dye], 2)
-    if INV:
-        colours[::INV] *= -1
-        colours[::INV, :, 3] += 255
 
     changed = _resample(crops, rows, warps.astype(np.float32), colours.astype(np.float32))
-    corners = rng.integers(1 - PATCH_PX, SIDE_PX, (int(PATCH_SHARE * count), 2))
-    _paint(changed, corners, rng.uniform(0, 200, (len(corners), 3)))
+    corners = rng.integers(1 - PATCH_PX, SIDE_PX, (count, 2))
+    _paint(changed, corners, rng.uniform(0, 200, (count, 3)))
     return changed
 
 

@@ -1,19 +1,24 @@
 """From the network's likelihoods to directions and spreads.
 
 Most of the network's error belongs to the person: a hat or a parting shifts all their crops alike. So it sees a head
-turn much more exactly than it knows where the head points, and the chain is run once for each of the two.
+turn much more exactly than it knows where the head points. The chain's own width would therefore be too narrow,
+and the spread is judged apart.
 """
 
 import numpy as np
 
-from gazewise.scene.behaviour import infer_directions, walking_share
-from gazewise.scene.directions import DIRECTIONS, DIRECTIONS_DEG, mean_deg, normalised, resultant, spread_deg
+from gazewise.scene.behaviour import infer_directions, relative_prior, walking_share
+from gazewise.scene.directions import DIRECTIONS, DIRECTIONS_DEG, mean_deg, normalised, resultant
 from gazewise.scene.heads import Heads
+from gazewise.scene.tracks import smooth_motion
 
-FOLLOW_S, DOUBT_S = 0.1, 4.0  # appearance counts once in this time: for following a head, and for the spread
+FOLLOW_S = 0.1  # appearance counts once in this time, whatever the frame rate
 SHARPNESS = 25.0  # von Mises concentration of a crop that the network is sure of; about 11 degrees
 OUTLIER_SHARE = 0.02  # crops that show something else
 OFFSET_S = 1.0  # walking for this long earns half of a person's offset
+# The spread of a direction with full support and with none, and the share of it that a heading removes.
+# Set so that 68% of errors fall inside it on simulated crowds.
+SUREST_DEG, UNSUPPORTED_DEG, WALKING_HELP = 14.5, 95.0, 0.1
 
 
 def follow_heads(heads: Heads, likelihoods: np.ndarray, anchoring: float) -> np.ndarray:
@@ -27,8 +32,16 @@ def follow_heads(heads: Heads, likelihoods: np.ndarray, anchoring: float) -> np.
 
 
 def doubt_heads(heads: Heads, likelihoods: np.ndarray, trust: float, direction_deg: np.ndarray) -> np.ndarray:
-    """Each direction's spread. `trust` tempers a network that is surer of strangers than it should be."""
-    return spread_deg(infer_directions(heads, likelihoods**trust, DOUBT_S), direction_deg)
+    """Each direction's spread, from how firmly the crops around it agree with it.
+
+    `trust` tempers a network that is surer of strangers than it should be.
+    """
+    support = resultant(normalised(likelihoods**trust)) * np.exp(-1j * np.radians(direction_deg))
+    steadied = smooth_motion(heads.track, heads.time_s, np.c_[support.real, support.imag])[0][:, 0]
+    firmest = resultant(relative_prior(DIRECTIONS_DEG)).real  # the network's targets were no sharper than this
+    shortfall = np.maximum(0, 1 - steadied / firmest)
+    spread_deg = SUREST_DEG + (UNSUPPORTED_DEG - SUREST_DEG) * shortfall**2
+    return np.minimum(180, spread_deg * (1 - WALKING_HELP * walking_share(heads.speed_mps)))
 
 
 def personal_offset_rad(heads: Heads, pointing: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from itertools import count
 import numpy as np
 
 from gazewise.scene.behaviour import prior_around, walking_share
+from gazewise.scene.coverage import count_walkers
 from gazewise.scene.directions import mean_deg, normalised
 from gazewise.scene.heads import Heads
 from gazewise.scene.model import Directions, Lesson, Weights, check_weights, walking_gap_deg
@@ -14,17 +15,18 @@ from gazewise.scene.network.training import BATCH, Trainer
 from gazewise.scene.progress import Progress
 
 MIRRORS = True
-STUDY_CROPS, MOST_STUDY_CROPS = 2600, 3_000_000  # the first, times the square root of the scene's crops
+MOST_PASSES, MOST_STUDY_CROPS = 100, 3_000_000  # over the scene's crops, and crops studied in all
 ROUNDS = 6
 HEADING_ROUNDS = 2  # these learn from headings alone: a younger network's view of head turns misleads
 HELD_OUT_ROUNDS, HELD_OUT_EVERY = 4, 8  # one walker in eight tests these rounds, and then joins in
-ANCHORING = 0.6  # in the answer, part of a person's offset is kept: some people do look aside all the way
+ANCHORING = 0.5  # in the answer, part of a person's offset is kept: some people do look aside all the way
+FEW_WALKERS = 12  # a scene with this many has met about half of the looks that strangers have
 TRUSTS = np.linspace(0.1, 1, 19)
 
 
 def learn(heads: Heads, progress: Progress, seed: int) -> tuple[Weights, list[Lesson]]:
     rng = np.random.default_rng(seed)
-    steps = max(2, round(min(STUDY_CROPS * np.sqrt(len(heads)), MOST_STUDY_CROPS) / BATCH / ROUNDS))
+    steps = max(2, round(_study_crops(len(heads)) / BATCH / ROUNDS))
     walkers = heads.select(walking_share(heads.speed_mps) > 0)
     weights = walking_share(walkers.speed_mps) * walkers.span_s
     is_held_out = np.isin(walkers.track, _hold_out(walkers.track, weights, rng))
@@ -43,7 +45,8 @@ def learn(heads: Heads, progress: Progress, seed: int) -> tuple[Weights, list[Le
         if number >= HEADING_ROUNDS:
             # Fully anchored, a person's targets stay centred on their heading, so mistakes cannot feed on themselves.
             direction_deg = follow_heads(walkers, likelihoods, anchoring=1.0)
-    return trainer.net.export() | {"trust": np.array(trust)}, lessons
+    people = count_walkers(walkers)
+    return trainer.net.export() | {"trust": np.array(trust * people / (people + FEW_WALKERS))}, lessons
 
 
 def infer(weights: Weights, heads: Heads, progress: Progress) -> Directions:
@@ -53,6 +56,11 @@ def infer(weights: Weights, heads: Heads, progress: Progress) -> Directions:
     direction_deg = follow_heads(heads, likelihoods, ANCHORING)
     spread_deg = doubt_heads(heads, likelihoods, float(weights["trust"]), direction_deg)
     return Directions(direction_deg, spread_deg, mean_deg(likelihoods))
+
+
+def _study_crops(crops: int) -> float:
+    """More footage earns more study, though not in proportion: 600,000 for 50,000 crops, 1.6 million for 500,000."""
+    return min(150_000 + 2000 * np.sqrt(crops), MOST_PASSES * crops, MOST_STUDY_CROPS)
 
 
 def _hold_out(track: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -69,8 +69,8 @@ def gradient_histogram(crop: np.ndarray, out: np.ndarray) -> None:
 
 
 @compiled
-def _colour_gap(pixels: np.ndarray, first: int, second: int) -> int:
-    gap = 0
+def _colour_gap(pixels: np.ndarray, first: int, second: int) -> np.int32:
+    gap = np.int32(0)
     for channel in range(3):
         gap += abs(np.int32(pixels[first, channel]) - np.int32(pixels[second, channel]))
     return gap

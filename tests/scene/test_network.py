@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+
+from gazewise.core.errors import InputError
+from gazewise.formats.scene_models import read_scene_model, write_scene_model
+from gazewise.scene.directions import error_deg
+from gazewise.scene.heads import Heads
+from gazewise.scene.methods import estimate_directions, learn_scene
+from gazewise.scene.model import SceneModel
+from gazewise.scene.network import method
+from gazewise.scene.network.evidence import personal_offset_rad
+from gazewise.simulate.crowd import simulate_crowd
+
+STRANGERS = simulate_crowd(60, standing_share=1, seed=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(method, "MOST_STUDY_CROPS", 70_000)
+        return learn_scene(simulate_crowd(120, standing_share=0).heads)
+
+
+def test_strangers_who_stand_are_read_from_what_walkers_taught(model):
+    said = estimate_directions(model, STRANGERS.heads)
+    errors = error_deg(said.direction_deg, STRANGERS.direction_deg)
+    assert errors.mean() < 30  # guessing scores 90
+    assert errors.mean() < error_deg(said.appearance_deg, STRANGERS.direction_deg).mean()
+    assert model.curve[-1].taught_gap_deg < model.curve[0].taught_gap_deg
+
+    assert 0.55 < np.mean(errors < said.spread_deg) < 0.9
+    is_wide = said.spread_deg > np.median(said.spread_deg)
+    assert errors[is_wide].mean() > errors[~is_wide].mean()
+
+
+def test_a_mirrored_crop_gives_the_mirrored_direction_whatever_its_track(model):
+    heads, count = STRANGERS.heads, len(STRANGERS.track)
+    straight = Heads(heads.crops, heads.track, heads.time_s, heads.velocity_mps)
+    mirrored = Heads(heads.crops[:, :, ::-1], np.arange(count), np.zeros(count), np.ones((count, 2)))
+    first, second = (estimate_directions(model, each).appearance_deg for each in (straight, mirrored))
+    assert error_deg(first, 180 - second).mean() < 0.1
+
+
+def test_a_saved_model_answers_alike(model, tmp_path):
+    write_scene_model(model, tmp_path / "model.npz")
+    again = read_scene_model(tmp_path / "model.npz")
+    assert np.array_equal(*(estimate_directions(each, STRANGERS.heads) for each in (model, again)))
+    with pytest.raises(InputError, match="damaged"):
+        estimate_directions(SceneModel("network", {"trust": np.array(1.0)}), STRANGERS.heads)
+
+
+def test_learning_repeats_and_leaves_the_callers_random_state_alone(monkeypatch):
+    monkeypatch.setattr(method, "MOST_STUDY_CROPS", 1)
+    heads, before = simulate_crowd(4, 0).heads, torch.get_rng_state()
+    first, second = (learn_scene(heads).weights for _ in range(2))
+    assert all(np.array_equal(first[name], second[name]) for name in first)
+    assert torch.equal(before, torch.get_rng_state())
+
+
+def test_a_persons_offset_ignores_their_glances():
+    heads = Heads(np.zeros((200, 24, 24, 3), np.uint8), np.zeros(200), np.arange(200) / 10, np.tile((0, 1.3), (200, 1)))
+    pointing = np.exp(1j * np.radians(np.where(np.arange(200) < 150, 110, 180)))
+    assert np.degrees(personal_offset_rad(heads, pointing)) == pytest.approx(20, abs=3)
