@@ -21,7 +21,7 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For a helper of a per-frame loop that makes no arrays: it skips Numba's reference counting, its main cost."""
-    return cast(Function, numba.njit(function, **_OPTIONS, forceinline=True, _nrt=False))
+    return cast(Function, numba.njit(function, **_OPTIONS | {"forceinline": True, "_nrt": False}))
 
 
 class _CompileNotice(event.Listener):

@@ -16,7 +16,8 @@ from gazewise.drive.model.fit import THOROUGH, Model, fit_model
 from gazewise.drive.model.habits import step_kinds
 from gazewise.drive.model.looks import likelihood_table
 from gazewise.drive.model.refine import FLOOR
-from gazewise.drive.model.signals import SAMPLE_S, TIME, choose_samples, clean_rows, is_seen, new_history, raw_rows
+from gazewise.drive.model.sampling import choose_samples
+from gazewise.drive.model.signals import SAMPLE_S, TIME, clean_rows, is_seen, new_history, raw_rows
 from gazewise.drive.model.tiles import tile_cabin
 from gazewise.drive.model.view import TRUST, to_points
 from gazewise.drive.verdict import judge

@@ -13,6 +13,7 @@ from gazewise.drive.model.changes import MEMORY_SAMPLES, find_change, topped_up
 from gazewise.drive.model.drift import drift_settings
 from gazewise.drive.model.fit import QUICK, fit_model
 from gazewise.drive.model.follow import COUNT, DIRECTION, PROBABILITIES, STATE, ZONE, follow, new_clock
+from gazewise.drive.model.sampling import new_stay, stay_rule
 from gazewise.drive.model.signals import ROW_WIDTH, SAMPLE_S, TIME, new_history, raw_rows
 from gazewise.drive.model.tiles import tile_cabin
 from gazewise.drive.vehicles import built_in_cabin
@@ -22,6 +23,7 @@ RECENT_SAMPLES = 300  # a change is noticed once it fills most of these
 CHECK_SAMPLES = 50  # between looks for a change
 REFIT_GROWTH = 0.15  # the model is fitted again when the samples have grown by this share...
 REFIT_SAMPLES = (10, 300)  # ...within these limits
+MIN_ROAD_SHARE = 0.2  # a borrowed calibration is trusted while it finds the road this often
 LONGEST_WARM_UP_S = 55.0  # a driver who never looks away still gets answers within a minute
 
 
@@ -35,6 +37,7 @@ class Progress:
     clock: np.ndarray = field(default_factory=new_clock)  # its COUNT says how many samples there are
     history: np.ndarray = field(default_factory=new_history)
     pull: np.ndarray = field(default_factory=lambda: np.zeros((2, 4)))
+    stay: np.ndarray = field(default_factory=new_stay)
     fitted: int = 0
     next_fit: int = 1  # the counts of samples at which each job is due
     next_check: int = CHECK_SAMPLES
@@ -91,18 +94,32 @@ class Follower:
         self._fit()
         now.pull[:] = self.model.pull
         settled = now.fitted * SAMPLE_S >= SECONDS[0] and self.model.places.arrivals.sum() >= GLANCES[0]
+        if len(now.earlier) and now.fitted < RECENT_SAMPLES:  # a fresh start, with earlier samples to borrow
+            finds_road = (self.model.sample_zone[-now.fitted :] == self.cabin.road).mean() >= MIN_ROAD_SHARE
+            now.warm = bool(len(self._learned_from) > now.fitted and finds_road)
         now.warm = bool(now.warm or settled)
 
     def _fit(self) -> None:
         self._learned_from = topped_up(self.progress.samples[: self.progress.fitted], self.progress.earlier)
         self.model = fit_model(self._learned_from, self._tiles, QUICK)
+        self._stay_rule = stay_rule(self._learned_from)
 
     def _ready_loop(self) -> None:
         now, model = self.progress, self.model
         warm_s = -np.inf if now.warm else now.samples[0, TIME] + LONGEST_WARM_UP_S if now.fitted else np.inf
         self._loop_arguments = (
             *(min(now.next_fit, now.next_check), float(warm_s), now.samples, now.clock, now.history, now.belief),
-            *(now.pull, *model.view, *model.looks, model.transitions, model.confusion, model.warp, model.spot_deg),
+            *(
+                now.pull,
+                now.stay,
+                *self._stay_rule,
+                *model.view,
+                *model.looks,
+                model.transitions,
+                model.confusion,
+                model.warp,
+                model.spot_deg,
+            ),
             drift_settings(model.view.by_head),
         )
 

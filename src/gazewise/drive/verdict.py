@@ -6,19 +6,29 @@ import numpy as np
 
 from gazewise.drive.calibration import LEARNED_S
 from gazewise.drive.estimate import LOST, Verdict
-from gazewise.drive.model.fit import QUICK, Model
+from gazewise.drive.model.fit import JUMPINESS, QUICK, Model
 from gazewise.drive.model.naming import name_places
+from gazewise.drive.model.places import Places
 from gazewise.drive.model.signals import SAMPLE_S
 from gazewise.drive.model.tiles import Tiles
 
 # Below the first figure of each pair the verdict is poor, and below the second it is fair.
 SECONDS = (20, 120)
 GLANCES = (4, 25)
-HABITUAL_SHARE = (0.4, 0.6)  # of the time at rest on the busiest few places
+HABITUAL_SHARE = (0.25, 0.35)  # of the time at rest on the busiest few places
 SURENESS = (0.6, 0.85)  # the mean probability of the chosen zone
 SEEN_SHARE = (0.4, 0.8)
 BUSIEST_PLACES = 10
-MIRRORED_LOG_ODDS = 5.0
+FLIPPED_LOG_ODDS = 5.0
+FLIP_BEAM_WIDTH = 512
+FLIPS = (
+    (
+        (-1, 1, -1, 1),
+        "Left and right fit far better swapped: the camera may be mirrored (--mirrored), "
+        "or the wheel on the other side (a cabin such as sedan-rhd).",
+    ),
+    ((1, -1, 1, -1), "Up and down fit far better swapped: pitch must be positive upwards, which a column map can set."),
+)
 ENOUGH_OF_THE_DRIVE = 0.1  # a doubt about a smaller share of the frames is not worth a lower verdict
 
 Doubt = tuple[str, str]  # a level and its reason
@@ -58,22 +68,24 @@ def _doubts(model: Model, tiles: Tiles) -> Iterator[Doubt]:
     seconds, glances = len(places.of_sample) * SAMPLE_S, places.arrivals.sum()
     yield from _below(seconds, SECONDS, f"There was little to learn from: {seconds:.0f} s of tracking.")
     yield from _below(glances, GLANCES, f"There were few clear glances to learn from: {glances:.0f}.")
+    if glances >= GLANCES[0]:
+        yield from _below(
+            model.jumpiness, (np.mean(JUMPINESS), JUMPINESS[1]), "The angles move like noise, not glances."
+        )
     visits = np.sort(np.bincount(places.of_sample + 1, minlength=2)[1:])
     habitual = visits[-BUSIEST_PLACES:].sum() * SAMPLE_S / max(model.zone_seconds.sum(), SAMPLE_S)
-    yield from _below(
-        habitual, HABITUAL_SHARE, f"The angles look noisy: they rest on a few places {habitual:.0%} of the time."
-    )
+    yield from _below(habitual, HABITUAL_SHARE, f"The driver's usual places hold only {habitual:.0%} of the time.")
     if np.count_nonzero(model.zone_seconds[:-1] >= LEARNED_S) < min(3, len(model.zone_seconds) - 1):
         yield "fair", "Too few zones were looked at to learn the tracker's gain."
     if model.view.by_head:
         yield "fair", "Only head pose was usable, so glances made with the eyes alone are missed."
-    mirrored = places._replace(centre=places.centre * [-1, 1, -1, 1])
-    straight, flipped = (name_places(p, tiles, model.view.by_head, QUICK.beam_width) for p in (places, mirrored))
-    if flipped.log_evidence > straight.log_evidence + MIRRORED_LOG_ODDS:
-        yield (
-            "poor",
-            (
-                "The cabin fits far better with left and right swapped: the camera may be mirrored (--mirrored), "
-                "or the wheel on the other side (a cabin such as sedan-rhd)."
-            ),
-        )
+    for signs, reason in FLIPS:
+        flipped = places._replace(centre=places.centre * signs)
+        widths = QUICK.beam_width, FLIP_BEAM_WIDTH  # the wide search is only to confirm the narrow one
+        if all(_log_odds(flipped, places, tiles, model.view.by_head, width) > FLIPPED_LOG_ODDS for width in widths):
+            yield "poor", reason
+
+
+def _log_odds(some: Places, others: Places, tiles: Tiles, by_head: bool, width: int) -> float:
+    first, second = (name_places(places, tiles, by_head, width).log_evidence for places in (some, others))
+    return first - second

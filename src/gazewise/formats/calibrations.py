@@ -1,6 +1,5 @@
 """Saved calibrations and saved live trackers, as JSON. In arrays, null is a lost value."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -51,7 +50,7 @@ class _StoredTracker(_Stored):
     mirrored: bool
     earlier: list[Row]
     samples: list[Row]
-    arrays: dict[Literal["belief", "clock", "history", "pull"], list[float | None]]
+    arrays: dict[Literal["belief", "clock", "history", "pull", "stay"], list[float | None]]
     counts: dict[Literal["fitted", "next_fit", "next_check", "change"], Annotated[int, Field(ge=0)]]
     warm: bool
 
@@ -71,8 +70,8 @@ def read_calibration(source: str | Path | Calibration) -> Calibration:
         return source
     with about(source):
         stored = _read(_StoredCalibration, source, "calibration")
-        described = {field.name: getattr(stored, field.name) for field in fields(Calibration)}
-        return Calibration(**described | {"memory": _samples(stored.memory)})
+        described = stored.model_dump(exclude={"format", "version", "memory"})
+        return Calibration(**described, memory=_samples(stored.memory))
 
 
 def write_tracker(follower: Follower, mirrored: bool, path: str | Path) -> None:
@@ -88,7 +87,7 @@ def write_tracker(follower: Follower, mirrored: bool, path: str | Path) -> None:
         mirrored=mirrored,
         earlier=now.earlier.tolist(),
         samples=now.samples[: int(now.clock[COUNT])].tolist(),
-        arrays={name: getattr(now, name).ravel().tolist() for name in ("belief", "clock", "history", "pull")},
+        arrays={name: getattr(now, name).ravel().tolist() for name in ("belief", "clock", "history", "pull", "stay")},
         counts={name: getattr(now, name) for name in ("fitted", "next_fit", "next_check", "change")},
         warm=now.warm,
     )
@@ -103,7 +102,8 @@ def read_tracker(path: str | Path) -> tuple[Follower, bool]:
             Zone.polygon(zone.name, np.array(zone.outline_deg), zone.role, zone.share) for zone in stored.zones
         )
         now = Progress(np.zeros(len(zones) + 1, np.float32), _samples(stored.earlier), warm=stored.warm)
-        vars(now).update(stored.counts)
+        for counter, value in stored.counts.items():
+            setattr(now, counter, value)
         count = len(stored.samples)
         if not max(now.fitted, now.change) <= count < min(now.next_fit, now.next_check) or now.next_fit > len(
             now.samples

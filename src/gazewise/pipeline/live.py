@@ -65,7 +65,7 @@ class DriveTracker:
             (nan, nan) if head is None else head,
         )
         row = self._rows[0]
-        row[:] = time_s, gaze_yaw, gaze_pitch, head_yaw, head_pitch, quality, 0, 0
+        row[:] = time_s, gaze_yaw, gaze_pitch, head_yaw, head_pitch, quality, 0, 0, 0
         if self._mirrored:
             row[[GAZE, HEAD]] *= -1
         self._follower.answer(self._rows, self._codes, self._values)

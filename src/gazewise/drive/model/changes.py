@@ -10,7 +10,7 @@ import numpy as np
 
 from gazewise.core.angles import wrap_deg
 from gazewise.core.compiled import compiled
-from gazewise.drive.model.signals import GAZE, HEAD, QUALITY, TIME
+from gazewise.drive.model.signals import GAZE, HEAD, QUALITY, STAYED, TIME
 from gazewise.drive.model.view import middle_deg, points_by_head, reach_deg
 
 CELLS = np.array([72, 48])  # of a picture, in yaw and pitch
@@ -19,12 +19,14 @@ MAX_LAG = 14  # cells by which two pictures may differ, once each is centred
 FULL_SHARE = 0.01  # of the samples fills a cell, so that the road counts for little more than a mirror
 MEMORY_SAMPLES = 3000  # five minutes: enough to learn from, and to compare with
 LONG_AGO_S = 60.0  # borrowed samples end this long before the rest
-MIN_SAMPLES = 200
-MIN_MOVES = 6  # long steps in the recent samples: one long stare could be at anything
-MOVE_CELLS = 5
+MIN_SAMPLES = 100
+ELSEWHERE_DEG = 70.0  # no task is this far from the road, so the tracker's zero must have moved
+MIN_STAYS = 6  # in each picture: one long stare could be at anything
+COUNTED_SAMPLES = 50  # of each stay, so that a long look does not dominate its picture
 MIN_SHIFT_DEG = {GAZE: 4.0, HEAD: 7.0}  # less is left to the drift
 SMALL_SHIFT_DEG = 8.0  # too small to be a task's cluster mistaken for the road's
 MARGIN = 0.15  # by which the shifted likeness must beat the unshifted
+MISSED = 0.75  # unshifted, the samples fit the earlier picture less than this share as well
 MIN_LIKENESS = 0.55
 SAME_DRIVER_LIKENESS = 0.6
 
@@ -37,8 +39,9 @@ class Match(NamedTuple):
 
 
 def find_change(samples: np.ndarray, recent: int) -> int | None:
-    """The sample, among the last `recent`, from which everything has moved."""
-    split = len(samples) - recent
+    """The sample, from which everything has moved, among the last `recent`, or more if those hold few glances."""
+    starts = np.flatnonzero(samples[-3 * recent :, STAYED][::-1] == 1)
+    split = len(samples) - max(recent, int(starts[: 2 * MIN_STAYS].max(initial=0)) + 1)
     if split < recent:
         return None
     match = _match(samples[max(0, split - MEMORY_SAMPLES) : split], samples[split:])
@@ -52,6 +55,9 @@ def topped_up(samples: np.ndarray, earlier: np.ndarray) -> np.ndarray:
         return samples
     borrowed = earlier[-wanted:].copy()
     match = _match(earlier, samples) if len(samples) >= MIN_SAMPLES else None
+    column = HEAD if points_by_head(earlier) else GAZE
+    if not match and _apart_deg(earlier[:, column : column + 2], samples[:, column : column + 2]) > ELSEWHERE_DEG:
+        return samples
     if match:
         if match.likeness < SAME_DRIVER_LIKENESS:
             return samples
@@ -66,6 +72,10 @@ def topped_up(samples: np.ndarray, earlier: np.ndarray) -> np.ndarray:
     return np.vstack([borrowed, samples])
 
 
+def _apart_deg(some: np.ndarray, others: np.ndarray) -> float:
+    return float(np.hypot(*wrap_deg(middle_deg(some) - middle_deg(others))))
+
+
 def _head_at_rest(samples: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The head's direction when the gaze is near the middle of the reference's."""
     distance = np.abs(wrap_deg(samples[:, GAZE:HEAD] - middle_deg(reference[:, GAZE:HEAD]))).sum(axis=1)
@@ -74,8 +84,13 @@ def _head_at_rest(samples: np.ndarray, reference: np.ndarray) -> np.ndarray:
 
 def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
     """None if there is too little to go by."""
+    if min(_stays(earlier), _stays(recent)) < MIN_STAYS:
+        return None
     column = HEAD if points_by_head(recent) else GAZE
-    before, after = earlier[:, column : column + 2].copy(), recent[:, column : column + 2].copy()
+    before, after = (
+        np.where(rows[:, STAYED, None] <= COUNTED_SAMPLES, rows[:, column : column + 2], np.nan)
+        for rows in (earlier, recent)
+    )
     middle = middle_deg(before)
     before = wrap_deg(before - middle)
     seen = before[~np.isnan(before[:, 0]), 0]
@@ -84,8 +99,6 @@ def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
     cell_deg = CELL_SIZE * reach_deg(seen)
     apart = np.rint(wrap_deg(middle_deg(after) - middle) / cell_deg)
     cells = wrap_deg(after - middle - apart * cell_deg) / cell_deg
-    if np.count_nonzero((np.abs(cells[3::3] - cells[:-3:3]) > MOVE_CELLS).any(axis=1)) < MIN_MOVES:
-        return None
     picture = _draw(before / cell_deg)
     likeness = _likeness(picture, _draw(cells))
     best = np.array(np.unravel_index(likeness.argmax(), likeness.shape))
@@ -93,30 +106,37 @@ def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
     unshifted = likeness[tuple(MAX_LAG - apart.astype(int))] if np.abs(apart).max() <= MAX_LAG else 0.0
     shift_deg = (apart + lag) * cell_deg
     moved = likeness.max() > max(MIN_LIKENESS, unshifted + MARGIN) and np.hypot(*shift_deg) > MIN_SHIFT_DEG[column]
-    first = _onset(picture, cells + apart, cells - lag) if moved else 0
+    first = 0
+    if moved:
+        # It must also hold from its onset on: the samples miss the old picture, and still look like driving.
+        stayed, shifted = _fit(picture, cells + apart), _fit(picture, cells - lag)
+        first = int(np.argmin(np.cumsum(np.append(0, shifted - stayed))[:-1]))
+        moved = stayed[first:].sum() < MISSED * shifted[first:].sum() and _stays(recent[first:]) >= MIN_STAYS
     return Match(shift_deg, float(likeness.max()), bool(moved), first)
 
 
-def _onset(picture: np.ndarray, unshifted: np.ndarray, shifted: np.ndarray) -> int:
-    """The sample from which the shifted cells fit the picture better."""
-    fits = []
-    for cells in (unshifted, shifted):
-        index = np.clip(np.nan_to_num(cells + CELLS / 2), 0, CELLS - 1).astype(int)
-        fits.append(picture[index[:, 0], index[:, 1]])
-    return int(np.argmin(np.cumsum(np.append(0, fits[1] - fits[0]))[:-1]))
+def _stays(samples: np.ndarray) -> int:
+    return int(np.count_nonzero(samples[:, STAYED] == 1))
+
+
+def _fit(picture: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    index = np.clip(np.nan_to_num(cells + CELLS / 2), 0, CELLS - 1).astype(int)
+    return picture[index[:, 0], index[:, 1]] * ~np.isnan(cells[:, 0])
 
 
 @compiled
 def _draw(cells: np.ndarray) -> np.ndarray:
     """A blurred, saturating histogram of unit length."""
     picture = np.zeros((CELLS[0], CELLS[1]), np.float32)
+    count = 0
     for yaw, pitch in cells:
         x, y = yaw + CELLS[0] / 2, pitch + CELLS[1] / 2
         if 1 <= x < CELLS[0] - 1 and 1 <= y < CELLS[1] - 1:
+            count += 1
             for i in range(-1, 2):
                 for j in range(-1, 2):
                     picture[int(x) + i, int(y) + j] += (2 - abs(i)) * (2 - abs(j)) / 16
-    flat, full, total = picture.ravel(), np.float32(FULL_SHARE * len(cells)), 1e-9
+    flat, full, total = picture.ravel(), np.float32(FULL_SHARE * (count + 1)), 1e-9
     for i in range(len(flat)):
         flat[i] /= flat[i] + full
         total += flat[i] ** 2

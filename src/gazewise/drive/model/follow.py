@@ -3,36 +3,36 @@
 import numpy as np
 
 from gazewise.core.chain import condition, propagate
-from gazewise.core.compiled import compiled, inlined
+from gazewise.core.compiled import compiled
 from gazewise.drive.estimate import LOST, WARMING_UP
 from gazewise.drive.model.answers import answer
 from gazewise.drive.model.drift import add_pull, fade, resolve
 from gazewise.drive.model.habits import step_kind
 from gazewise.drive.model.looks import sum_by_zone, temper, tile_densities
-from gazewise.drive.model.signals import LONGEST_STAY_SAMPLES, TIME, clean_rows, is_sample, is_seen
+from gazewise.drive.model.sampling import NEVER_S, is_sample
+from gazewise.drive.model.signals import TIME, clean_rows, is_seen
 from gazewise.drive.model.view import to_points
 
 # Without the future to lean on, evidence must count faster than it does offline, or every glance is seen late.
 OBSERVATION_S = 0.035
 FLOOR = 0.0003
 
-NEVER_S = -1e30  # before any frame; finite, so that it can be saved as JSON
-
 # The entries of `clock`.
-COUNT, LAST_S, LAST_SEEN_S, LAST_SAMPLE_S, STAY_ZONE, STAY_SAMPLES = range(6)
+COUNT, LAST_S, LAST_SEEN_S = range(3)
 # The columns of `codes` and of `values`.
 ZONE, STATE = 0, 1
 DIRECTION, PROBABILITIES = 0, 2
 
 
 def new_clock() -> np.ndarray:
-    return np.array([0, NEVER_S, NEVER_S, NEVER_S, -1, 0])
+    return np.array([0, NEVER_S, NEVER_S])
 
 
 @compiled
 def follow(
     rows: np.ndarray, codes: np.ndarray, values: np.ndarray, first: int, due: int, warm_s: float,
     samples: np.ndarray, clock: np.ndarray, history: np.ndarray, belief: np.ndarray, pull: np.ndarray,
+    stay: np.ndarray, stay_column: int, stay_deg: float,
     by_head: bool, zero_deg: np.ndarray, lead_s: float, table: np.ndarray, tile_zone: np.ndarray, noise: np.ndarray,
     transitions: np.ndarray, confusion: np.ndarray, warp: np.ndarray, spot_deg: np.ndarray, settings: np.ndarray,
 ) -> int:  # fmt: skip
@@ -68,7 +68,7 @@ def follow(
         )  # fmt: skip
         codes[frame, ZONE], codes[frame, STATE] = named, state if row[TIME] >= warm_s or state == LOST else WARMING_UP
 
-        if is_sample(row, clock[LAST_SAMPLE_S]) and _is_worth_keeping(row[TIME], named, clock):
+        if is_sample(row, stay, stay_column, stay_deg):
             for column in range(len(row)):
                 samples[int(clock[COUNT]), column] = row[column]
             clock[COUNT] += 1
@@ -76,11 +76,3 @@ def follow(
                 density[zone] = belief[zone] / density[zone]
             add_pull(point, drift, table, tile_zone, densities, density, pull)
     return len(rows)
-
-
-@inlined
-def _is_worth_keeping(time_s: float, zone: int, clock: np.ndarray) -> bool:
-    """The end of a very long look is not, or a phone would push the road out of memory."""
-    clock[STAY_SAMPLES] = clock[STAY_SAMPLES] + 1 if zone == clock[STAY_ZONE] else 1
-    clock[STAY_ZONE], clock[LAST_SAMPLE_S] = zone, time_s
-    return clock[STAY_SAMPLES] <= LONGEST_STAY_SAMPLES

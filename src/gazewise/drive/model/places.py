@@ -7,7 +7,7 @@ import numpy as np
 
 from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.model.rests import find_rests, steady
-from gazewise.drive.model.signals import LONGEST_STAY_SAMPLES
+from gazewise.drive.model.signals import SAMPLE_S
 from gazewise.drive.model.view import HELPER, MIN_TRUST, POINTER, TRUST, reach_deg
 
 MAX_PLACES = 24
@@ -34,17 +34,19 @@ class Grain(NamedTuple):
 class Places(NamedTuple):
     of_sample: np.ndarray  # (N) the place that each sample rests on, or -1
     centre: np.ndarray  # (P, 4) pointer and helper
-    samples: np.ndarray  # (P) a very long stay counts only in part
+    samples: np.ndarray  # (P)
     arrivals: np.ndarray  # (P)
     quality: np.ndarray  # (P) the mean there
 
 
-def find_places(points: np.ndarray, grains: Sequence[Grain], by_head: bool) -> list[Places]:
+def find_places(time_s: np.ndarray, points: np.ndarray, grains: Sequence[Grain], by_head: bool) -> list[Places]:
     """The places at each grain."""
     of_sample = np.full(len(points), -1)
     seen = np.flatnonzero(~np.isnan(points[:, POINTER]) & (points[:, TRUST] >= MIN_TRUST))
     if len(seen) <= WANDER_SAMPLES:
         return [Places(of_sample, np.zeros((0, 4)), *np.zeros((3, 0)))]
+    if np.median(np.diff(time_s[-200:])) > 1.5 * SAMPLE_S:
+        seen = np.repeat(seen, 2)  # a slow tracker's frame stands for two samples
     angles = points[seen, :TRUST]
     unhelped = np.isnan(angles[:, HELPER])
     angles[unhelped, HELPER:] = 0 if unhelped.all() else angles[~unhelped, HELPER:].mean(axis=0)
@@ -59,24 +61,17 @@ def find_places(points: np.ndarray, grains: Sequence[Grain], by_head: bool) -> l
         place, centres = _cover(rests.mean, rests.samples, np.maximum(1, largest * LARGEST / radius))
         of_sample[seen] = np.append(place, -1)[rests.of_sample]
         count, quality = (np.bincount(of_sample + 1, x, len(centres) + 1)[1:] for x in (None, points[:, TRUST]))
-        stays = _count_stays(place, rests.samples, centres)
-        cuts.append(Places(of_sample.copy(), centres * radius.astype(float), *stays, quality / np.maximum(count, 1)))
+        samples, arrivals = np.bincount(place + 1, rests.samples, len(centres) + 1)[1:], _arrivals(place, centres)
+        cuts.append(
+            Places(of_sample.copy(), centres * radius.astype(float), samples, arrivals, quality / np.maximum(count, 1))
+        )
     return cuts
 
 
-@compiled
-def _count_stays(place: np.ndarray, lengths: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    samples, arrivals = np.zeros(len(centres)), np.zeros(len(centres))
-    last, stayed = -1, 0.0
-    for rest, here in enumerate(place):
-        if here < 0:
-            continue
-        step = np.hypot(centres[here, 0] - centres[last, 0], centres[here, 1] - centres[last, 1])
-        if last >= 0 and step > MOVE_RADII:
-            arrivals[here], stayed = arrivals[here] + 1, 0.0
-        samples[here] += max(1.0, min(lengths[rest], LONGEST_STAY_SAMPLES - stayed))
-        last, stayed = here, stayed + lengths[rest]
-    return samples, arrivals
+def _arrivals(place: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    visited = place[place >= 0]
+    step = centres[visited[1:], :HELPER] - centres[visited[:-1], :HELPER]
+    return np.bincount(visited[1:], np.hypot(*step.T) > MOVE_RADII, len(centres))
 
 
 @inlined
@@ -111,7 +106,8 @@ def _grow(
 @compiled
 def _cover(rests: np.ndarray, lengths: np.ndarray, largest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Again and again, grow a place at the densest spot that is left. Returns each rest's place, and the centres."""
-    free, place = np.arange(len(rests)), np.full(len(rests), -1)
+    free: np.ndarray = np.arange(len(rests))
+    place = np.full(len(rests), -1)
     centres = np.zeros((MAX_PLACES, 4), np.float32)
     for number in range(MAX_PLACES):
         if not len(free):

@@ -72,7 +72,7 @@ def refine(
     tiles: Tiles,
     by_head: bool,
 ) -> Refined:
-    """`points` have `drift` taken out. `names` (N, Z) is the probability of each name for the place that each sample rests on."""
+    """`points` have `drift` taken out. `names` (N, Z) holds the odds of each name for each sample's place."""
     anchors = names**NAME_SHARPNESS
     anchors /= anchors.sum(axis=1, keepdims=True)
     looks, transitions = expected, learn_transitions(tiles, np.zeros(0, int))

@@ -5,11 +5,11 @@ import numpy as np
 from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.log import DriveLog
 
-# A row: time, gaze (yaw, pitch), head (yaw, pitch), gaze quality, the head's turning speed (yaw, pitch) in deg/s.
-TIME, GAZE, HEAD, QUALITY, TURN, ROW_WIDTH = 0, 1, 3, 5, 6, 8
+# A row: time, gaze (yaw, pitch), head (yaw, pitch), gaze quality, the head's turning speed (yaw, pitch) in deg/s,
+# and, in a row chosen as a sample, how many samples the pointer has stayed in one place.
+TIME, GAZE, HEAD, QUALITY, TURN, STAYED, ROW_WIDTH = 0, 1, 3, 5, 6, 8, 9
 
 SAMPLE_S = 0.1  # a tracker's errors last about this long, so learning needs no more frames than one in each
-LONGEST_STAY_SAMPLES = 150  # more of one unbroken look teaches nothing, and must not outweigh the road
 TURN_SMOOTHING_S = 0.06  # long enough to calm the noise, short beside a head turn
 FROZEN_S = 0.15  # a value repeated for longer is a lost frame filled with the last one...
 FROZEN_HOLDS = 6  # ...unless this tracker's values are coarse, and repeat for a sixth of that as a habit
@@ -78,22 +78,6 @@ def clean_rows(rows: np.ndarray, history: np.ndarray) -> None:
 @inlined
 def is_seen(row: np.ndarray) -> bool:
     return not (np.isnan(row[GAZE]) and np.isnan(row[HEAD]))
-
-
-@inlined
-def is_sample(row: np.ndarray, last_sample_s: float) -> bool:
-    """Whether to learn from this frame."""
-    return row[TIME] - last_sample_s > 0.9 * SAMPLE_S and is_seen(row)
-
-
-@compiled
-def choose_samples(rows: np.ndarray) -> np.ndarray:
-    """The numbers of the frames to learn from."""
-    chosen, count, last_sample_s = np.empty(len(rows), np.int64), 0, -np.inf
-    for frame, row in enumerate(rows):
-        if is_sample(row, last_sample_s):
-            chosen[count], count, last_sample_s = frame, count + 1, row[TIME]
-    return chosen[:count].copy()
 
 
 def are_samples(rows: np.ndarray) -> bool:

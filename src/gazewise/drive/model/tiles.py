@@ -1,16 +1,19 @@
 """A cabin as a set of small Gaussian tiles, so that a zone of any shape has a density."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from gazewise.drive.cabin import Cabin
+from gazewise.drive.vehicles import built_in_cabin
 
 TILE_DEG = np.array([26.0, 15.0])  # the largest yaw and pitch span that one Gaussian stands for
 GRID_POINTS = 40  # along each side of a zone, to find the part that smaller zones leave visible
 BEND_SHARE = 0.04  # of the road's time is in bends...
 BEND_SD_DEG = 25.0  # ...where it sweeps this far sideways
+CLEARANCE_DEG = 8.0  # a usual zone this near to one of the cabin's is that zone, under another name
 OTHER_SHARE = 0.02
 # Where looks at no zone go: (yaw, pitch), their spreads, and the share of such looks.
 ELSEWHERE = (
@@ -18,6 +21,9 @@ ELSEWHERE = (
     ((50, -42), (18, 10), 0.25),  # the console and the passenger's seat; mirrored for right-hand drive
     ((0, -15), (70, 35), 0.15),  # anywhere
 )
+
+
+Tile = tuple[int, np.ndarray, np.ndarray, float]  # zone, centre, variance, weight
 
 
 class Tiles(NamedTuple):
@@ -37,15 +43,27 @@ def tile_cabin(cabin: Cabin) -> Tiles:
     for (yaw, pitch), spread, weight in ELSEWHERE:
         centre = np.array([passenger_side * yaw, pitch], float)
         if spread == ELSEWHERE[-1][1] or cabin.zone_at(centre[None])[0] == cabin.other:
-            tiles.append((cabin.other, centre, np.square(spread, dtype=float), weight))
+            tiles.append((cabin.other, centre, np.square(spread, dtype=float), OTHER_SHARE * weight))
+    tiles += _left_out(cabin, built_in_cabin("sedan" if passenger_side > 0 else "sedan-rhd"))
     zone, centres, variances, weights = map(np.array, zip(*tiles, strict=True))
     shares = np.array([zone.share for zone in cabin.zones])
-    shares = np.append((1 - OTHER_SHARE) * shares / shares.sum(), OTHER_SHARE)
+    other_share = weights[zone == cabin.other].sum()
+    shares = np.append((1 - other_share) * shares / shares.sum(), other_share)
     is_task = np.array([zone.role == "other" for zone in cabin.zones] + [True])
     return Tiles(zone, centres, variances, weights / np.bincount(zone, weights)[zone], shares, is_task, cabin.road)
 
 
-def _tile_zone(cabin: Cabin, number: int) -> list[tuple[int, np.ndarray, np.ndarray, float]]:
+def _left_out(cabin: Cabin, usual: Cabin) -> Iterator[Tile]:
+    """Drivers look at mirrors and instruments even when the cabin has no zone for them. Such looks are `other`."""
+    around = CLEARANCE_DEG * np.array([[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
+    for number, zone in enumerate(usual.zones):
+        tiles = [] if zone.name in cabin.labels else _tile_zone(usual, number)
+        for _, centre, variance, weight in tiles:
+            if (cabin.zone_at(centre + around) == cabin.other).all():
+                yield cabin.other, centre, variance, zone.share * weight / sum(tile[3] for tile in tiles)
+
+
+def _tile_zone(cabin: Cabin, number: int) -> list[Tile]:
     low, high = cabin.zones[number].bounds_deg
     along = (np.arange(GRID_POINTS) + 0.5) / GRID_POINTS
     fractions = np.stack(np.meshgrid(along, along), -1).reshape(-1, 2)

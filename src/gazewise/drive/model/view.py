@@ -47,8 +47,16 @@ def middle_deg(angles_deg: np.ndarray) -> np.ndarray:
     return np.degrees(np.arctan2(np.sin(radians).sum(axis=0), np.cos(radians).sum(axis=0)))
 
 
+def yaw_from_middle(angles_deg: np.ndarray) -> np.ndarray:
+    """The yaws of (N, 2) angles that are not lost, from their circular mean."""
+    yaw = angles_deg[:, 0]
+    return wrap_deg(yaw[~np.isnan(yaw)] - middle_deg(angles_deg)[0])
+
+
 def reach_deg(yaw_deg: np.ndarray) -> float:
     """How far the driver looks to the sides, in the tracker's degrees: the scale of everything in this log."""
+    if not len(yaw_deg):
+        return MIN_REACH_DEG
     ordered, tail = np.sort(yaw_deg), len(yaw_deg) // 100
     return float(min(max((ordered[-1 - tail] - ordered[tail]) / 2, MIN_REACH_DEG), MAX_REACH_DEG))
 

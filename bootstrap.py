@@ -1,0 +1,49 @@
+"""Sets gazewise up in .venv, at the versions in requirements.lock, and runs the demo or the tests.
+
+python bootstrap.py demo
+python bootstrap.py test
+"""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TASKS = {  # what to install, and the module to run
+    "demo": ([["--editable", "."]], ["gazewise", "demo"]),
+    # `trackers` asks for the desktop build of OpenCV, which does not load on a machine with no display libraries.
+    "test": ([["--editable", ".[dev]"], ["--no-deps", "trackers"]], ["pytest"]),
+}
+
+
+def drop_stale_machine_code() -> None:
+    """Numba notices an edit to a compiled function's own file, but not to the files that it calls into."""
+    compiled = [path for path in ROOT.glob("src/**/*.py") if "core.compiled" in path.read_text(encoding="utf-8")]
+    edited = max(path.stat().st_mtime for path in compiled)
+    for index in ROOT.glob("src/**/*.nbi"):
+        if index.stat().st_mtime < edited:
+            index.unlink()
+
+
+def main(task: str = "", *arguments: str) -> int | str:
+    if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before anything has checked
+        return "gazewise needs Python 3.11 or later."
+    if task not in TASKS:
+        return str(__doc__)
+    installs, command = TASKS[task]
+    if not PYTHON.exists():
+        venv.create(ROOT / ".venv", with_pip=True)
+    print("Installing into .venv ...", flush=True)
+    for packages in installs:
+        install = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock", *packages]
+        if status := subprocess.call(install, cwd=ROOT):
+            return status
+    drop_stale_machine_code()
+    return subprocess.call([PYTHON, "-m", *command, *arguments], cwd=ROOT)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,127 @@
+import json
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import gazewise
+from gazewise.drive.estimate import STATES
+from gazewise.drive.live import replay
+
+SEDAN = gazewise.read_cabin("sedan")
+
+
+@pytest.fixture(scope="module")
+def bumped():
+    return gazewise.simulate_drive(8, 20, seed=2, case="camera_moved")
+
+
+def feed(tracker, log, rows=slice(None)):
+    frames = zip(log.time_s[rows], log.gaze_deg[rows], log.quality[rows], log.head_deg[rows], strict=True)
+    return [tracker.update(*frame) for frame in frames]
+
+
+def table(answers):
+    return np.array([[answer.yaw_deg, answer.pitch_deg, *answer.probabilities] for answer in answers])
+
+
+def test_update_equals_replay(bumped):
+    answers, replayed = feed(gazewise.DriveTracker(), bumped.log), replay(bumped.log, SEDAN)
+    np.testing.assert_array_equal(table(answers), np.c_[replayed.direction_deg, replayed.probabilities])
+    assert [answer.zone for answer in answers] == [SEDAN.labels[zone] for zone in replayed.zone]
+    assert [answer.state for answer in answers] == [STATES[state] for state in replayed.state]
+
+
+@pytest.mark.parametrize("cut", [7, 700, 5100])
+def test_later_frames_change_no_earlier_answer(bumped, cut):
+    log = bumped.log
+    gaze = log.gaze_deg.copy()
+    gaze[cut:] = gaze[cut:][::-1] + 30
+    first, second = replay(log, SEDAN), replay(replace(log, gaze_deg=gaze), SEDAN)
+    np.testing.assert_array_equal(first.probabilities[:cut], second.probabilities[:cut])
+    np.testing.assert_array_equal(first.direction_deg[:cut], second.direction_deg[:cut])
+    assert not np.array_equal(first.probabilities[cut:], second.probabilities[cut:])
+
+
+def test_it_is_right_in_the_second_minute_and_a_minute_after_a_bump(bumped):
+    estimate = replay(bumped.log, SEDAN)
+    right, minute = estimate.zone == bumped.zone, bumped.log.time_s // 60
+    assert right[(minute == 1) & ~bumped.moving].mean() > 0.88
+    assert right[(minute == 5) & ~bumped.moving].mean() > 0.88
+    assert estimate.details["calibration_changes_s"] == pytest.approx([240], abs=5)
+    assert STATES[estimate.state[0]] == "warming_up"
+    assert "warming_up" not in {STATES[state] for state in estimate.state[minute >= 1]}
+
+
+def test_a_tracker_saved_at_any_frame_resumes_identically(bumped, tmp_path):
+    whole, tracker, resumed = feed(gazewise.DriveTracker("suv"), bumped.log), gazewise.DriveTracker("suv"), []
+    for rows in np.array_split(np.arange(len(bumped.log)), [0, 1, 50, 700, *range(4800, 5800, 37), 9000]):
+        resumed += feed(tracker, bumped.log, rows)
+        tracker.save(tmp_path / "tracker.json")
+        tracker = gazewise.DriveTracker.load(tmp_path / "tracker.json")
+    np.testing.assert_array_equal(table(resumed), table(whole))
+    assert [answer.state for answer in resumed] == [answer.state for answer in whole]
+
+
+def test_a_mirrored_camera(bumped):
+    straight = feed(gazewise.DriveTracker(), bumped.log, slice(600))
+    mirrored = feed(gazewise.DriveTracker(mirrored=True), bumped.log.mirrored(), slice(600))
+    np.testing.assert_array_equal(table(mirrored), table(straight))
+
+
+@pytest.mark.parametrize(("shift_deg", "from_s"), [(0, 0), (15, 30), (170, 30)])
+def test_a_saved_calibration_starts_the_next_drive_wherever_its_zero_is(tmp_path, shift_deg, from_s):
+    simulated, earlier = gazewise.simulate_drive(6, 20, seed=2), gazewise.DriveTracker()
+    feed(earlier, simulated.log, slice(6000))
+    gazewise.write_calibration(earlier.calibration, tmp_path / "driver.json")
+    log = replace(
+        simulated.log, gaze_deg=simulated.log.gaze_deg + shift_deg, head_deg=simulated.log.head_deg + shift_deg
+    )
+    answers = feed(gazewise.DriveTracker(calibration=tmp_path / "driver.json"), log, slice(6000, None))
+    judged = ~simulated.moving[6000:] & (np.arange(1200) >= 20 * from_s)
+    assert np.mean((np.array([answer.zone for answer in answers]) == simulated.labels[6000:])[judged]) > 0.88
+    assert ("warming_up" in {answer.state for answer in answers[100:]}) == bool(shift_deg)
+
+
+def test_memory_does_not_grow():
+    log, tracker = gazewise.simulate_drive(30, 10).log, gazewise.DriveTracker()
+    feed(tracker, log, slice(6000))
+    tracemalloc.start()
+    held = []
+    for rows in (slice(6000, 7200), slice(7200, None)):
+        feed(tracker, log, rows)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert held[1] < held[0] + 300_000
+
+
+@pytest.mark.parametrize("frame", [{"time_s": 1.0}, {"time_s": float("nan")}, {"time_s": 2.0, "quality": 80}])
+def test_a_bad_frame_is_refused_and_leaves_no_trace(frame):
+    trackers = gazewise.DriveTracker(), gazewise.DriveTracker()
+    for tracker in trackers:
+        tracker.update(1.0, (3, 4))
+    with pytest.raises(gazewise.InputError):
+        trackers[0].update(gaze=(50, 50), **frame)
+    assert trackers[0].update(1.1, (4, 4)) == trackers[1].update(1.1, (4, 4))
+
+
+def test_wild_values_count_as_lost():
+    tracker = gazewise.DriveTracker()
+    for step, gaze in enumerate([(None, 1), (float("inf"), 0), (-1e30, -1e30), None]):
+        assert tracker.update(step, gaze).state == "lost"
+    assert tracker.calibration is None
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [({"version": 2}, "later gazewise"), ({"format": "x"}, "not a calibration"), ({"memory": [[None] * 9]}, "damaged")],
+)
+def test_a_calibration_that_is_not_sound_is_refused(tmp_path, change, words):
+    tracker, path = gazewise.DriveTracker(), tmp_path / "driver.json"
+    tracker.update(0, (1, 2))
+    gazewise.write_calibration(tracker.calibration, path)
+    assert gazewise.read_calibration(path).describe() == tracker.calibration.describe()
+    path.write_text(json.dumps(json.loads(path.read_text()) | change))
+    with pytest.raises(gazewise.InputError, match=rf"driver\.json: .*{words}"):
+        gazewise.read_calibration(path)

@@ -1,0 +1,56 @@
+"""Data flows one way: each package imports only those in layers before its own."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import gazewise
+
+LAYERS = [
+    ["core"],
+    ["glances"],
+    ["drive"],
+    ["scene"],
+    ["formats", "video"],
+    ["simulate"],
+    ["report"],
+    ["pipeline"],
+    ["cli"],
+]
+LEVEL = {package: level for level, packages in enumerate(LAYERS) for package in packages}
+SOURCE = Path(gazewise.__file__).parent
+
+
+def imported_packages(path):
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        yield from (name.partition(".")[2].partition(".")[0] for name in names if name.split(".")[0] == "gazewise")
+
+
+@pytest.mark.parametrize("package", sorted(path.parent.name for path in SOURCE.glob("*/__init__.py")))
+def test_imports_run_one_way(package):
+    upwards = {
+        (path.name, imported)
+        for path in (SOURCE / package).rglob("*.py")
+        for imported in imported_packages(path)
+        if LEVEL.get(imported, len(LAYERS)) > LEVEL[package]
+    }
+    assert not upwards
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, gazewise.cli; print({'numpy', 'polars', 'numba', 'pydantic'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("name", gazewise.__all__)
+def test_every_public_name_loads_and_is_documented(name):
+    assert getattr(gazewise, name).__doc__
+    assert f"`{name}" in (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
