@@ -11,6 +11,7 @@ from gazewise.cli import app
 from gazewise.core.errors import InputError
 from gazewise.formats.heads import write_heads
 from gazewise.formats.tracks import write_tracks
+from gazewise.pipeline import scene_demo
 from gazewise.pipeline.scene import analyze_scene
 from gazewise.pipeline.scene_score import score_directions
 from gazewise.report.scene import average_heads
@@ -49,6 +50,14 @@ def test_a_video_is_learned_and_its_model_gives_the_same_answers(tmp_path):
     page = (first / "report.html").read_text()
     assert "=1+&lt;b&gt;" in page and "Learning curve" in page and "Map of attention" in page
     assert json.loads((first / "summary.json").read_text())["warnings"]
+
+
+def test_the_demo_beats_the_walking_direction(tmp_path, monkeypatch):
+    monkeypatch.setattr("gazewise.scene.network.method.MOST_STUDY_CROPS", 20_000)
+    monkeypatch.setattr(scene_demo, "FILMED_PEOPLE", 1)
+    figures = scene_demo.demo_scene(tmp_path)
+    assert figures["error_deg"] < 0.7 * figures["walking_error_deg"]
+    assert pl.read_csv(tmp_path / "crowd" / "areas.csv")["people_near"][0] == scene_demo.PEOPLE
 
 
 def test_no_average_head_is_made_of_few_people():

@@ -35,6 +35,17 @@ def test_heads_are_centred_although_the_boxes_are_not(video):
     assert np.median(np.hypot(*(centre_px - CROWD.head_px).T) / head_px) < 0.15
 
 
+def test_someone_who_never_moves_stays_in_the_crop_while_the_floor_goes(tmp_path):
+    still = simulate_crowd(1, standing_share=1, seed=4)
+    still = replace(still, frame=still.frame - still.frame[0])
+    film_crowd(still, tmp_path / "still.mp4")
+    isolated, plain = (
+        cut_heads(open_video(tmp_path / "still.mp4"), still.tracks, each).crops[-1] for each in (True, False)
+    )
+    assert np.abs(isolated[9:15, 10:14] - plain[9:15, 10:14].astype(int)).mean() < 5
+    assert (isolated[:3] == 128).all() and (plain[:3] > 135).all()
+
+
 @pytest.mark.parametrize("of_heads", [False, True])
 def test_velocities_lie_on_the_ground(video, of_heads):
     side = head_height_px(BOXES)[:, None]

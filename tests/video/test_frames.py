@@ -64,6 +64,12 @@ def test_a_folder_is_read_in_the_order_of_its_numbers(tmp_path):
     assert [(frame.time_s, frame.image[0, 0, 0]) for frame in open_video(tmp_path)] == [(0, 9), (0.25, 10), (0.5, 100)]
 
 
+def test_text_is_no_video(tmp_path):
+    (tmp_path / "tracks.txt").write_text("1,9,499.2,157.7,31.0,75.2,1,-1,-1,-1\n" * 500)
+    with pytest.raises(InputError, match="not a"):
+        open_video(tmp_path / "tracks.txt")
+
+
 def test_a_failed_write_leaves_nothing(tmp_path):
     with pytest.raises(KeyError), write_video(tmp_path / "a.mp4", 10) as write:
         write(np.zeros((16, 16, 3), np.uint8), 0)

@@ -60,7 +60,7 @@ def _read_rows(table: Table) -> Rows:
     """The rows that stand for people, under our names for the columns."""
     found = {name: table.find(name, *_OTHER_NAMES.get(name, ())) for name in COLUMNS[:7]}
     if not all(found[name] for name in COLUMNS[:6]):
-        raise InputError(f"MOTChallenge tracks have the columns {', '.join(COLUMNS[:6])}; found {table.listing()}")
+        raise InputError(f"each line must have {', '.join(COLUMNS[:6])}, with commas between; found {table.listing()}")
     if len(table.names) == len(COLUMNS):  # only ground truth has nine columns, and there the eighth is a class
         found["class"] = table.find("class")
     names = {theirs: ours for ours, theirs in found.items() if theirs}

@@ -14,6 +14,7 @@ REST_S, TURN_S = 1.5, 0.35  # mean length of a rest and of a turn
 TURN_DEG_PER_S = 130.0
 DRIFT_DEG = 30.0  # how far a head wanders in a second through turns too small to count as such
 LOOK_S = 1.0  # the heading counts as fresh evidence once per look, not once per frame
+SHORTEST_STEP_S = 0.001
 STEPS_PER_OCTAVE = 8  # time steps are rounded, so that few transition matrices serve any clock
 
 
@@ -42,7 +43,9 @@ def walking_prior(heads: Heads, rows: slice = slice(None)) -> np.ndarray:
 
 def round_steps(step_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The few lengths of step that occur, and which of them each step has."""
-    notches, kinds = np.unique(np.rint(np.log2(step_s) * STEPS_PER_OCTAVE), return_inverse=True)
+    notches, kinds = np.unique(
+        np.rint(np.log2(np.maximum(step_s, SHORTEST_STEP_S)) * STEPS_PER_OCTAVE), return_inverse=True
+    )
     return 2 ** (notches / STEPS_PER_OCTAVE), kinds
 
 

@@ -65,5 +65,5 @@ def check_agreement(heads: Heads, appearance_deg: np.ndarray) -> list[str]:
         return []
     return [
         f"The model does not suit this footage: it reads walkers' heads {gap_deg:.0f}° from the way they walk, and "
-        "guessing gives 90°. Learn a model from this camera, in this light."
+        "guessing gives 90°. A model must come from this camera and this light, and heads must be clear in it."
     ]

@@ -32,8 +32,8 @@ def draw_crops(outfits: np.ndarray, person: np.ndarray, seen_deg: np.ndarray, rn
         walls = rng.uniform(60, 170, (len(rows), 3, 2, 1)) + rng.normal(0, 10, (len(rows), 3, 2, 3))
         canvas = walls.astype(np.float32).repeat(SIDE_PX // 3, 1).repeat(SIDE_PX // 2, 2)
         places = rng.normal((SIDE_PX / 2, SIDE_PX / 2, CROP_RADIUS_PX), (1.0, 1.0, 0.5), (len(rows), 3))
-        for image, place, row in zip(canvas, places.tolist(), rows, strict=True):
-            draw_person(image, *place, seen_deg[row], outfits[person[row]])
+        for image, (x_px, y_px, radius_px), row in zip(canvas, places.tolist(), rows, strict=True):
+            draw_person(image, x_px, y_px, radius_px, seen_deg[row], outfits[person[row]])
         crops[rows] = np.clip(canvas + grain[rng.permutation(len(rows))], 0, 255)
     return crops
 

@@ -22,7 +22,8 @@ def film_crowd(crowd: Crowd, path: Path) -> None:
         for frame, rows in enumerate(np.split(far_first, np.cumsum(np.bincount(crowd.frame))[:-1])):
             image = square.copy()
             for row in rows:
-                draw_person(image, *head_px[row], radius_px[row], seen_deg[row], crowd.outfits[crowd.track[row]])
+                x_px, y_px = head_px[row]
+                draw_person(image, x_px, y_px, radius_px[row], seen_deg[row], crowd.outfits[crowd.track[row]])
             write(image, frame / RATE_HZ)
 
 

@@ -15,6 +15,8 @@ from gazewise.video.frames import Frame, Video
 
 HEAD_SHARE = 0.135  # of a body's box, in height
 CROP_HEADS = 2.2  # a crop's side, in head heights: room for hair, neck and the line of the shoulders
+# Head heights from each side of a box (left, top, right, bottom) within which a pixel may still be the person.
+BODY_MARGINS, HEAD_MARGINS = (-0.5, -0.5, 0.5, 0.5), (-1, -0.5, 1, 2)
 GRID = 12  # samples to a head's height, when searching
 REACH = 9  # samples that a head may lie from where its box suggests
 DOUBT_HEADS = (0.5, 0.25)  # how far it usually does, across and down
@@ -51,8 +53,10 @@ def cut_heads(video: Video, tracks: Tracks, isolate: bool = True, progress: Prog
     centre_px = tracks.box_px[:, :2] + np.c_[tracks.box_px[:, 2], head_px] / 2
     crops, time_s = np.empty((len(tracks), SIDE_PX, SIDE_PX, 3), np.uint8), np.empty(len(tracks))
     background, is_empty, frames = Background(), np.zeros(len(tracks), bool), 0
+    corners_px = np.c_[tracks.box_px[:, :2], tracks.box_px[:, :2] + tracks.box_px[:, 2:]]
+    occupied_px = corners_px + np.outer(head_px, HEAD_MARGINS if tracks.of_heads else BODY_MARGINS)
     for frame, rows in frames_with_rows(video, tracks.frame):
-        background.update(frame, _with_margins(tracks.box_px[rows], head_px[rows]))
+        background.update(frame, occupied_px[rows])
         for row in rows:
             pair = frame.image, background.image
             if not tracks.of_heads:
@@ -70,11 +74,6 @@ def cut_heads(video: Video, tracks: Tracks, isolate: bool = True, progress: Prog
             "give the video that they were made from"
         )
     return Cuttings(crops, time_s, centre_px, is_empty)
-
-
-def _with_margins(box_px: np.ndarray, head_px: np.ndarray) -> np.ndarray:
-    """(left, top, right, bottom) of all that may be the person."""
-    return np.c_[box_px[:, :2], box_px[:, :2] + box_px[:, 2:]] + np.outer(head_px, (-0.5, -0.5, 0.5, 0.5))
 
 
 def _figure(now: np.ndarray, empty: np.ndarray) -> np.ndarray:

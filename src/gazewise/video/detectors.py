@@ -60,7 +60,10 @@ def _pretrained(name: str) -> Detector:
         model = transformers.AutoModelForObjectDetection.from_pretrained(
             name, trust_remote_code=False, use_safetensors=True
         )
-    except (OSError, ValueError, ImportError) as error:
+    except ImportError as error:
+        cause = str(error).strip().split(". ")[0]
+        raise InputError(f'{cause}. In the gazewise folder, run: pip install ".[detect]"') from None
+    except (OSError, ValueError) as error:
         raise InputError(
             f"the detector '{name}' cannot be loaded ({str(error).strip().splitlines()[0]}). Give --detector a folder "
             f"or hub name of a Transformers object detector with safetensors weights, or '{BACKGROUND}'"

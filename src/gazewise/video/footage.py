@@ -15,7 +15,7 @@ from gazewise.video.crops import cut_heads, head_height_px
 from gazewise.video.frames import Video
 
 MOST_OUTSIDE = 0.1  # share of boxes; trackers do follow people a little way out of view
-MOST_EMPTY = 0.7  # share of moving boxes in which the picture did not change
+MOST_EMPTY = 0.5  # share of moving boxes in which the picture did not change
 LEAST_HEAD_PX = 2.0
 
 
@@ -51,7 +51,7 @@ def read_footage(
     if len(is_empty) and is_empty.mean() > MOST_EMPTY:
         raise InputError(
             f"the tracks do not fit {video.path}: nothing moves where {is_empty.mean():.0%} of the moving boxes are. "
-            "Give the video that they were made from, at that size and frame rate"
+            "Give the video that they were made from, at that size and frame rate; if this is it, it is too dim"
         )
     bearing_deg = ground.bearing_deg(ground_m)
     heads = Heads(

@@ -106,8 +106,8 @@ def _container(path: Path) -> Iterator[Any]:
         try:
             # A playlist dressed as a video must not reach the network.
             with av.open(str(path.resolve()), options={"protocol_whitelist": "file"}) as container:
-                if not container.streams.video:
-                    raise InputError("it holds no video stream")
+                if not container.streams.video or container.format.name == "tty":  # FFmpeg can play text files
+                    raise InputError("this is not a video")
                 yield container
         except av.FFmpegError as error:
             raise InputError(
