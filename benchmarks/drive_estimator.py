@@ -51,9 +51,8 @@ def frame_by_frame(drive):
         wall_ns.append(time.perf_counter_ns() - wall)
         cpu_ns.append(time.thread_time_ns() - cpu)
     times_real = 30 * 60 / best_s(lambda: replay(drive.log, drive.cabin), 3)
-    print(
-        f"update: median {np.median(wall_ns) / 1e3:.1f} us, worst {max(cpu_ns) / 1e6:.1f} ms of CPU; replay {times_real:,.0f} times real time"
-    )
+    print(f"update: median {np.median(wall_ns) / 1e3:.1f} us, worst {max(cpu_ns) / 1e6:.1f} ms of CPU")
+    print(f"replay: {times_real:,.0f} times real time")
 
 
 def a_whole_day(drive):

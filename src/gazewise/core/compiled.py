@@ -12,6 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Every fast-math licence except those that assume there is no NaN: a lost value is NaN here.
 _FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_INLINED_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "_nrt": False}
 
 
 def compiled(function: Function) -> Function:
@@ -21,7 +22,7 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For a helper of a per-frame loop that makes no arrays: it skips Numba's reference counting, its main cost."""
-    return cast(Function, numba.njit(function, **_OPTIONS | {"forceinline": True, "_nrt": False}))
+    return cast(Function, numba.njit(function, **_INLINED_OPTIONS))
 
 
 class _CompileNotice(event.Listener):

@@ -21,7 +21,7 @@ from gazewise.drive.verdict import GLANCES, SECONDS, judge
 
 RECENT_SAMPLES = 300  # a change is noticed once it fills most of these
 CHECK_SAMPLES = 50  # between looks for a change
-REFIT_GROWTH = 0.15  # the model is fitted again when the samples have grown by this share...
+REFIT_GROWTH = 0.1  # the model is fitted again when the samples have grown by this share...
 REFIT_SAMPLES = (10, 300)  # ...within these limits
 MIN_ROAD_SHARE = 0.2  # a borrowed calibration is trusted while it finds the road this often
 LONGEST_WARM_UP_S = 55.0  # a driver who never looks away still gets answers within a minute
@@ -107,21 +107,10 @@ class Follower:
     def _ready_loop(self) -> None:
         now, model = self.progress, self.model
         warm_s = -np.inf if now.warm else now.samples[0, TIME] + LONGEST_WARM_UP_S if now.fitted else np.inf
-        self._loop_arguments = (
-            *(min(now.next_fit, now.next_check), float(warm_s), now.samples, now.clock, now.history, now.belief),
-            *(
-                now.pull,
-                now.stay,
-                *self._stay_rule,
-                *model.view,
-                *model.looks,
-                model.transitions,
-                model.confusion,
-                model.warp,
-                model.spot_deg,
-            ),
-            drift_settings(model.view.by_head),
-        )
+        state = now.samples, now.clock, now.history, now.belief, now.pull, now.stay, *self._stay_rule
+        fitted = *model.view, *model.looks, model.transitions, model.confusion, model.warp, model.spot_deg
+        due = min(now.next_fit, now.next_check)
+        self._loop_arguments = due, float(warm_s), *state, *fitted, drift_settings(model.view.by_head)
 
 
 def replay(log: DriveLog, cabin: Cabin, start: Calibration | None = None) -> Estimate:

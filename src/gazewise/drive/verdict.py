@@ -6,7 +6,8 @@ import numpy as np
 
 from gazewise.drive.calibration import LEARNED_S
 from gazewise.drive.estimate import LOST, Verdict
-from gazewise.drive.model.fit import JUMPINESS, QUICK, Model
+from gazewise.drive.model.doubt import JUMPINESS
+from gazewise.drive.model.fit import QUICK, Model
 from gazewise.drive.model.naming import name_places
 from gazewise.drive.model.places import Places
 from gazewise.drive.model.signals import SAMPLE_S
@@ -70,7 +71,7 @@ def _doubts(model: Model, tiles: Tiles) -> Iterator[Doubt]:
     yield from _below(glances, GLANCES, f"There were few clear glances to learn from: {glances:.0f}.")
     if glances >= GLANCES[0]:
         yield from _below(
-            model.jumpiness, (np.mean(JUMPINESS), JUMPINESS[1]), "The angles move like noise, not glances."
+            model.jumpiness, (sum(JUMPINESS) / 2, JUMPINESS[1]), "The angles move like noise, not glances."
         )
     visits = np.sort(np.bincount(places.of_sample + 1, minlength=2)[1:])
     habitual = visits[-BUSIEST_PLACES:].sum() * SAMPLE_S / max(model.zone_seconds.sum(), SAMPLE_S)

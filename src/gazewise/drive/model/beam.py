@@ -15,12 +15,12 @@ from gazewise.drive.model.warp import TERMS
 BRANCHING_PLACES = 12  # later places are slight, and each hypothesis just takes its best name for them
 HOPELESS = 12.0  # log odds behind the best at which a hypothesis is dropped
 # Drivers look at every zone sooner or later, so time in a zone earns COVERAGE * log(share + SLIGHT_SHARE).
-COVERAGE = 2.0
+COVERAGE = 2.25
 SLIGHT_SHARE = 0.015
 
 
 class Evidence(NamedTuple):
-    """The places, busiest first."""
+    """The places, in the order in which they are named."""
 
     centre: np.ndarray  # (P, 2)
     weight: np.ndarray  # (P) the share of a whole observation that each is

@@ -19,16 +19,17 @@ MAX_LAG = 14  # cells by which two pictures may differ, once each is centred
 FULL_SHARE = 0.01  # of the samples fills a cell, so that the road counts for little more than a mirror
 MEMORY_SAMPLES = 3000  # five minutes: enough to learn from, and to compare with
 LONG_AGO_S = 60.0  # borrowed samples end this long before the rest
-MIN_SAMPLES = 100
+MIN_SAMPLES = 100  # too few to line up with earlier ones
 ELSEWHERE_DEG = 70.0  # no task is this far from the road, so the tracker's zero must have moved
 MIN_STAYS = 6  # in each picture: one long stare could be at anything
 COUNTED_SAMPLES = 50  # of each stay, so that a long look does not dominate its picture
 MIN_SHIFT_DEG = {GAZE: 4.0, HEAD: 7.0}  # less is left to the drift
 SMALL_SHIFT_DEG = 8.0  # too small to be a task's cluster mistaken for the road's
 MARGIN = 0.15  # by which the shifted likeness must beat the unshifted
+SIDEWAYS_MARGIN = 0.1  # and by this much more if the shift is sideways, as a long bend's would be
 MISSED = 0.75  # unshifted, the samples fit the earlier picture less than this share as well
-MIN_LIKENESS = 0.55
-SAME_DRIVER_LIKENESS = 0.6
+MIN_LIKENESS = 0.55  # for a shift to count at all
+SAME_DRIVER_LIKENESS = 0.6  # for earlier samples to be worth borrowing
 
 
 class Match(NamedTuple):
@@ -39,7 +40,7 @@ class Match(NamedTuple):
 
 
 def find_change(samples: np.ndarray, recent: int) -> int | None:
-    """The sample, from which everything has moved, among the last `recent`, or more if those hold few glances."""
+    """The sample from which everything has moved, among the last `recent`, or more if those hold few glances."""
     starts = np.flatnonzero(samples[-3 * recent :, STAYED][::-1] == 1)
     split = len(samples) - max(recent, int(starts[: 2 * MIN_STAYS].max(initial=0)) + 1)
     if split < recent:
@@ -89,7 +90,7 @@ def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
     column = HEAD if points_by_head(recent) else GAZE
     before, after = (
         np.where(rows[:, STAYED, None] <= COUNTED_SAMPLES, rows[:, column : column + 2], np.nan)
-        for rows in (earlier, recent)
+        for rows in (earlier[:: len(earlier) // 1000 + 1], recent)
     )
     middle = middle_deg(before)
     before = wrap_deg(before - middle)
@@ -105,7 +106,8 @@ def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
     lag = best - MAX_LAG
     unshifted = likeness[tuple(MAX_LAG - apart.astype(int))] if np.abs(apart).max() <= MAX_LAG else 0.0
     shift_deg = (apart + lag) * cell_deg
-    moved = likeness.max() > max(MIN_LIKENESS, unshifted + MARGIN) and np.hypot(*shift_deg) > MIN_SHIFT_DEG[column]
+    margin = MARGIN + SIDEWAYS_MARGIN * np.cos(np.arctan2(shift_deg[1], shift_deg[0])) ** 2
+    moved = likeness.max() > max(MIN_LIKENESS, unshifted + margin) and np.hypot(*shift_deg) > MIN_SHIFT_DEG[column]
     first = 0
     if moved:
         # It must also hold from its onset on: the samples miss the old picture, and still look like driving.

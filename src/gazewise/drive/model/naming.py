@@ -31,7 +31,7 @@ HEAD_KINDS = (  # from those who turn the head to those who move only the eyes
 OFFSET_SD_DEG = 40.0
 SIDES_SD = 0.1
 GAIN_SD = 0.15
-TILT_SD = 0.09
+TILT_SD = 0.07
 ARCH_SD = 0.1  # pitch that rises or falls towards the sides
 SHIFT_SD_DEG = 2.5  # of a whole zone: the seat's position, and errors in the cabin's drawing
 SPOT_SHARE = 0.3  # of a tile's variance that is one favourite spot, and not scatter
@@ -41,12 +41,13 @@ SCATTER_GROWTH = 0.03  # ...and its growth with each degree off-centre
 # A place is one whole observation with this many samples and this share of the time; less counts as its root.
 WHOLE_SAMPLES = 40
 WHOLE_SHARE = 0.02
+APART_DEG = 30.0  # places this far from each other tell wholly different things about the warp
 SHARE_POWER = 0.75  # how far the usual shares of time decide the name of a single place
-HABIT_WEIGHT = 7.0  # observations' worth of belief that the busiest places, by arrivals, are the usual zones
+HABIT_WEIGHT = 8.0  # observations' worth of belief that the busiest places, by arrivals, are the usual zones
 HABIT_ARRIVALS = 20  # with fewer arrivals than this, time counts instead
 TASK_FROM_SHARE = 0.1  # a place busier than this may be a task...
 TASK_SHARE = 0.5  # ...so this much of its excess counts as usual for zones that are not for driving
-OTHER_ODDNESS = 0.7  # log odds against calling a place `other`, which would otherwise explain any misfit
+OTHER_ODDNESS = 1.2  # log odds against calling a place `other`, which would otherwise explain any misfit
 # The fall in quality from the best place's: usual anywhere, total this far off-centre, and its spread beyond those.
 USUAL_FALL, NO_QUALITY_DEG, FALL_SD = 0.2, 90.0, 0.08
 
@@ -59,13 +60,14 @@ class Naming(NamedTuple):
 
 
 def name_places(places: Places, tiles: Tiles, by_head: bool, beam_width: int) -> Naming:
-    busiest = np.argsort(-places.samples, kind="stable")
-    evidence = Evidence(*(column[busiest] for column in _evidence(places, tiles)))
+    evidence = _evidence(places, tiles)
+    order = _telling_first(evidence)
+    evidence = Evidence(*(column[order] for column in evidence))
     expected = _expectation(tiles, np.array(HEAD_KINDS if by_head else GAZE_KINDS))
     found = search(evidence, expected, beam_width)
     best = int(np.argmax(found.score))
     odds = np.exp(found.score - found.score[best])
-    names = np.eye(len(tiles.zone_share))[found.names[:, np.argsort(busiest)]]
+    names = np.eye(len(tiles.zone_share))[found.names[:, np.argsort(order)]]
     warp, shifts = found.mean[best, :, :TERMS].copy(), found.mean[best, :, TERMS:]
     warp[:, GAIN] = np.maximum(warp[:, GAIN], 0.05)
     warp[0, SIDES] = max(warp[0, SIDES], -0.8 * warp[0, GAIN])  # the sides may flatten, but not fold back
@@ -75,6 +77,17 @@ def name_places(places: Places, tiles: Tiles, by_head: bool, beam_width: int) ->
         (expected.terms * warp).sum(axis=-1) + shifts.T[tiles.zone],
         float(found.score[best] + np.log(odds.sum())),
     )
+
+
+def _telling_first(evidence: Evidence) -> np.ndarray:
+    """The busiest place, then always a busy one far from those before: these pin the warp down soonest."""
+    apart = np.linalg.norm(evidence.centre[:, None] - evidence.centre, axis=-1) + 1e-6
+    order, nearest = [], np.full(len(apart), APART_DEG)
+    for _ in apart:
+        order.append(int(np.argmax(np.sqrt(evidence.share) * nearest)))
+        nearest = np.minimum(nearest, apart[order[-1]])
+        nearest[order[-1]] = -1
+    return np.array(order, int)
 
 
 def _evidence(places: Places, tiles: Tiles) -> Evidence:

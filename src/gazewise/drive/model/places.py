@@ -19,7 +19,7 @@ WANDER_SAMPLES = 4  # the usual change over this many samples measures the track
 WANDER_RADII = np.array([1, 1, 4, 4])  # the head lands elsewhere on each visit, far more than it trembles
 SEEDS = 12  # rests tried as the middle of each place
 GROWTH_SD = 2.7  # a place grows to this many of its own standard deviations
-HALO = 2.0  # rests out to this many times its size are its fringe, and belong to no place
+HALO = 1.8  # rests out to this many times its size are its fringe, and belong to no place
 MOVE_RADII = 2.0  # a step this long is an arrival from elsewhere
 
 

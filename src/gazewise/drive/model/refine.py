@@ -35,7 +35,7 @@ from gazewise.drive.model.warp import GAIN
 
 NAME_SHARPNESS = 2  # near-tied names would blur two zones into one, so the likeliest is favoured
 ROUNDS = ((0.3, 1e-3), (1.0, 0.1))  # each one's power of the likelihood, and its odds of leaving a place's name
-FLOOR = 0.01  # of the likelihood, so that one wild sample never makes a glance
+FLOOR = 0.003  # of the likelihood, so that one wild sample never makes a glance
 
 # In true degrees, which shrink with the tracker's gain.
 NOISE_DEG = 2.0
@@ -43,7 +43,7 @@ MIN_SD_DEG = 1.5
 NO_QUALITY_SD_DEG = 4.0
 BLINK_DROP_DEG = 8.0
 BLINK_SD_DEG = (4.0, 8.0)
-BLINK_SHARE = 0.07
+BLINK_SHARE = 0.05
 NO_QUALITY_SHARE = 0.3  # of gaze at quality 0 that is thrown as in a blink
 HELPER_SD_DEG = 3.0  # the least spread of the head in one tile: it lands elsewhere on each visit
 HEAD_NOISE_DEG = 1.0

@@ -9,7 +9,7 @@ import numpy as np
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.vehicles import built_in_cabin
 
-TILE_DEG = np.array([26.0, 15.0])  # the largest yaw and pitch span that one Gaussian stands for
+TILE_DEG = np.array([26.0, 12.5])  # the largest yaw and pitch span that one Gaussian stands for
 GRID_POINTS = 40  # along each side of a zone, to find the part that smaller zones leave visible
 BEND_SHARE = 0.04  # of the road's time is in bends...
 BEND_SD_DEG = 25.0  # ...where it sweeps this far sideways
