@@ -3,7 +3,7 @@
     python benchmarks/scene.py [PART...]
 
 Parts: chain, apply, video, learn (50,000 crops), poster (500,000) and large (500,000 by the default method).
-With none named, all run, in about eight minutes; `large` is five of them.
+With none named, all run, in about eight minutes; `large` takes half of that.
 """
 
 import os
