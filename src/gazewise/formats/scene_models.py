@@ -34,6 +34,7 @@ class _Description(Settings):
 
 
 def write_scene_model(model: SceneModel, path: str | Path) -> None:
+    """Save a learned scene, for `--model` or `read_scene_model`."""
     description = {
         "format_version": FORMAT_VERSION,
         "method": model.method,
@@ -48,6 +49,7 @@ def write_scene_model(model: SceneModel, path: str | Path) -> None:
 
 
 def read_scene_model(path: str | Path) -> SceneModel:
+    """Load a model.npz. Nothing in it is unpickled or run."""
     with open_archive(Path(path)) as archive:
         if "description" not in archive.names or len(archive.names) > MOST_ARRAYS:
             raise InputError("this is not a scene model; give the model.npz that `gazewise scene` wrote")
