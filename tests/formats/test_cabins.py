@@ -60,6 +60,7 @@ def test_built_in_names():
         ("eye_m = [0.4, 1.2, 0]", "", "needs eye_m"),
         ("[0.4, 1.2, 0]", "[400, 1200, 0]", "eye_m"),
         ("[0.4, 1.2, 0]", "[1.1, 1.2, 2]", "behind"),
+        ("eye_m =", "version = 2\neye_m =", "version"),
         ("tablet", "road", "names must differ"),
         ("role =", "role:", "not valid TOML.*line 10"),
     ],

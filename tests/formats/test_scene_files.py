@@ -67,6 +67,7 @@ def test_bad_heads_name_the_file_and_the_fault(tmp_path, changes, message):
     [
         TRACKS,
         TRACKS.replace(",", "\t"),
+        TRACKS.replace(",", " "),
         TRACKS.replace(",", ";").replace(".", ","),
         "Frame,ID,bb_left,bb_top,bb_width,bb_height,conf,x,y,z\n\n" + TRACKS,
         TRACKS.replace(",1,-1,-1,-1", ""),

@@ -60,7 +60,7 @@ def estimate_zones(log: DriveLog, cabin: Cabin, start: Calibration | None = None
 
 def _find_changes(samples: np.ndarray) -> list[int]:
     changes: list[int] = []
-    for stop in range(RECENT_SAMPLES, len(samples) + 1, RECENT_SAMPLES // 2):
+    for stop in range(RECENT_SAMPLES, len(samples) + 1, RECENT_SAMPLES // 3):
         since = changes[-1] if changes else 0
         if (change := find_change(samples[since:stop], RECENT_SAMPLES)) is not None:
             changes.append(since + change)

@@ -32,6 +32,8 @@ MAX_ZONES = 40
 
 @dataclass(frozen=True, eq=False)
 class Zone:
+    """A named part of the cabin, as the driver sees it. Make one with `box`, `polygon` or `panel`."""
+
     name: str
     outline_deg: np.ndarray  # (V, 2) corners of a polygon in yaw and pitch
     role: Role

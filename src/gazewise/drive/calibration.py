@@ -15,7 +15,7 @@ LEARNED_S = 2.0  # with less time in it, a zone is only assumed to be where the 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The figures describe it. The next drive starts from `memory`, so it suits any cabin and any later release."""
+    """The figures only describe. The next drive starts from `memory`, which suits any cabin and any later release."""
 
     source: str  # "gaze" or "head": the angles that the figures are about
     offset_deg: tuple[float, float]  # the yaw and pitch that the tracker reports for straight ahead

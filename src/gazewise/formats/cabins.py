@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field, StrictFloat, model_validator
@@ -62,6 +62,7 @@ _AXES = "points are [right, up, forward]"
 
 
 class _CabinFile(Settings):
+    version: Literal[1] = 1
     name: str | None = None
     eye_m: Point | None = None
     zones: dict[str, _ZoneFile]

@@ -75,14 +75,19 @@ class DriveTables:
 
     def rounded_frames(self) -> pl.DataFrame:
         """For a file: short numbers, with the probabilities of a row still summing to exactly 1."""
-        steps = np.empty(self.estimate.probabilities.shape[::-1], np.float32)
-        np.rint(np.multiply(self.estimate.probabilities.T, _PROBABILITY_STEPS, out=steps), out=steps)
-        steps[self.estimate.probabilities.argmax(axis=1), np.arange(len(self.log))] += _PROBABILITY_STEPS - steps.sum(0)
-        steps /= _PROBABILITY_STEPS
+        probabilities, direction_deg = rounded(self.estimate.probabilities, self.estimate.direction_deg, np.float32)
         zones, states = (
             pl.Series(names, dtype=pl.Enum(names)) for names in (list(map(_defused, self.cabin.labels)), STATES)
         )
-        return self._frames(zones, states, steps, np.round(self.estimate.direction_deg.T, 3).astype(np.float32))
+        return self._frames(zones, states, probabilities.T, direction_deg.T)
+
+
+def rounded(probabilities: np.ndarray, direction_deg: np.ndarray, dtype: type) -> tuple[np.ndarray, np.ndarray]:
+    """The digits that are written: probabilities to four decimals, each row still summing to 1, and angles to three."""
+    steps = np.rint(probabilities.astype(np.float32, order="F") * _PROBABILITY_STEPS)
+    steps[np.arange(len(steps)), probabilities.argmax(axis=1)] += _PROBABILITY_STEPS - steps.sum(axis=1)
+    thousandths = np.rint(direction_deg.astype(np.float32) * 1000)
+    return np.divide(steps, _PROBABILITY_STEPS, dtype=dtype), np.divide(thousandths, 1000, dtype=dtype)
 
 
 @contextmanager

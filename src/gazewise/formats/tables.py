@@ -173,6 +173,8 @@ class _TextTable(Table):
             raise InputError("it is empty, or does not start with lines of text")
         best, above = 0, filled[0]
         self.separator = max(SEPARATORS, key=lines[above].count)
+        if headless and self.separator not in lines[above]:
+            self.separator = " "
         for number in filled:
             for separator in [mark for mark in SEPARATORS if mark in lines[number]] or [" "]:
                 score = _header_score(split_line(lines[number], separator), expected)

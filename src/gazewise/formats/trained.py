@@ -93,6 +93,7 @@ def read_model(source: str | os.PathLike[str] | TrainedModel) -> TrainedModel:
 
 
 def write_model(model: TrainedModel, path: str | Path) -> None:
+    """Save a model from `train_model` as JSON."""
     fields = {"version": VERSION, "kind": type(model).__name__.lower(), **vars(model)}
     with atomic(Path(path)) as scratch:
         scratch.write_text(json.dumps(fields, default=np.ndarray.tolist) + "\n", encoding="utf-8")

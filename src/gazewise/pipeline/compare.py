@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -55,16 +56,21 @@ class Comparison:
         table, logs = folder / "comparison.csv", folder / "comparison_logs.csv"
         matrices = [folder / f"confusion_{method}.{suffix}" for method in METHODS for suffix in ("csv", "png")]
         refuse_overwriting(self.inputs, [table, logs, *matrices])
-        for earlier in (table, logs, *matrices):  # so that the folder never mixes two comparisons
-            earlier.unlink(missing_ok=True)
-        for method, (counts, names) in self.confusions.items():
-            cells = pl.DataFrame(counts, schema=list(names), orient="row")
-            write_table(
-                cells.insert_column(0, pl.Series("coded \\ estimated", names)), folder / f"confusion_{method}.csv"
-            )
-            save_figure(confusion_figure(counts, names, method), folder / f"confusion_{method}.png")
-        write_table(self.logs, logs)
-        write_table(self.table, table)
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=".partial-", dir=folder) as name:  # a failed write leaves the last comparison
+            scratch = Path(name)
+            for method, (counts, names) in self.confusions.items():
+                cells = pl.DataFrame(counts, schema=list(names), orient="row")
+                cells.insert_column(0, pl.Series("coded \\ estimated", names))
+                write_table(cells, scratch / f"confusion_{method}.csv")
+                save_figure(confusion_figure(counts, names, method), scratch / f"confusion_{method}.png")
+            write_table(self.logs, scratch / logs.name)
+            write_table(self.table, scratch / table.name)
+            for path in (*matrices, logs, table):
+                if (scratch / path.name).exists():
+                    (scratch / path.name).replace(path)
+                else:
+                    path.unlink(missing_ok=True)  # so that the folder never mixes two comparisons
 
 
 def compare_methods(

@@ -17,6 +17,7 @@ from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import write_calibration
 from gazewise.formats.log_checks import check_rate, refuse_radians
 from gazewise.formats.messages import LineReader, PacketReader, Sample
+from gazewise.formats.results import rounded
 from gazewise.glances.alerts import AlertMonitor, AlertRules
 from gazewise.pipeline.live import DriveTracker
 
@@ -112,7 +113,9 @@ class DriveStream:
                 _warn_of_units(opening)
         time_s, zone, probabilities, yaw, pitch, state = self.tracker.update(*sample[:4])
         alerts = self._monitor.update(time_s, zone, yaw, pitch, sample.speed_mps, ready=state != "warming_up")
-        return self._reply(time_s, zone, *_rounded(probabilities, yaw, pitch), state) | {"alerts": list(alerts)}
+        shares, angles = rounded(np.array([probabilities]), np.array([yaw, pitch]), float)
+        direction = [None if math.isnan(angle) else angle for angle in angles.tolist()]
+        return self._reply(time_s, zone, shares[0].tolist(), direction, state) | {"alerts": list(alerts)}
 
     def _reply(self, time_s: float | None, zone: str, probabilities: list, direction: list, state: str) -> Reply:
         reply: Reply = {"time_s": time_s, "zone": zone}
@@ -143,13 +146,3 @@ def _warn_of_units(samples: list[Sample]) -> None:
             refuse_radians(time_s, np.array([getattr(sample, kind) or lost for sample in samples]), kind)
     except InputError as error:
         logging.getLogger("gazewise").warning(f"These answers are probably wrong: {str(error).partition(';')[0]}.")
-
-
-def _rounded(probabilities: list[float], yaw_deg: float, pitch_deg: float) -> tuple[list[float], list[float | None]]:
-    """The digits that frames.csv has: probabilities to four decimals that still sum to 1, and angles to three."""
-    scaled = np.array([*probabilities, yaw_deg, pitch_deg], np.float32)
-    scaled[:-2] *= 10_000
-    scaled[-2:] *= 1000
-    *steps, yaw, pitch = np.rint(scaled).tolist()
-    steps[probabilities.index(max(probabilities))] += 10_000 - sum(steps)
-    return [step / 10_000 for step in steps], [None if math.isnan(angle) else angle / 1000 for angle in (yaw, pitch)]
