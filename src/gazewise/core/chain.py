@@ -15,6 +15,8 @@ import numpy as np
 
 from gazewise.core.compiled import compiled, inlined
 
+FEW_STATES = 16
+
 
 class Beliefs(NamedTuple):
     probabilities: np.ndarray  # (N, K)
@@ -24,6 +26,13 @@ class Beliefs(NamedTuple):
 @inlined
 def propagate(belief: np.ndarray, transition: np.ndarray, out: np.ndarray) -> None:
     """out = belief @ transition, without BLAS's cost per call."""
+    if len(out) < FEW_STATES:  # too short to vectorise, so keep each sum in a register
+        for entered in range(len(out)):
+            total = out.dtype.type(0)
+            for left in range(len(belief)):
+                total += belief[left] * transition[left, entered]
+            out[entered] = total
+        return
     out[:] = 0
     for left in range(len(belief)):
         share = belief[left]
@@ -34,10 +43,10 @@ def propagate(belief: np.ndarray, transition: np.ndarray, out: np.ndarray) -> No
 @inlined
 def condition(prior: np.ndarray, likelihood: np.ndarray, out: np.ndarray) -> float:
     """Bayes's rule into `out`. Returns the evidence."""
-    evidence = 0.0
+    evidence = out.dtype.type(0)
     for state in range(len(out)):
         # The floor keeps a ruled-out state recoverable, and single precision clear of slow subnormals.
-        out[state] = max(prior[state] * likelihood[state], 1e-25)
+        out[state] = max(prior[state] * likelihood[state], np.float32(1e-25))
         evidence += out[state]
     for state in range(len(out)):
         out[state] /= evidence

@@ -9,8 +9,8 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Every fast-math licence except those that assume there is no NaN: a lost value is NaN here.
-_FAST_MATH = {"nsz", "arcp", "contract", "afn", "reassoc"}
+# No other fast-math licence: with those, a loop rounds differently according to where its arrays lie in memory.
+_FAST_MATH = {"contract"}
 _OPTIONS: dict[str, Any] = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
 _INLINED_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "_nrt": False}
 

@@ -1,15 +1,16 @@
 """How far to trust a drive's zones, in plain words."""
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
 from gazewise.drive.calibration import LEARNED_S
-from gazewise.drive.estimate import LOST, Verdict
+from gazewise.drive.estimate import HEAD_ONLY, LOST, Verdict
 from gazewise.drive.model.doubt import JUMPINESS
 from gazewise.drive.model.fit import QUICK, Model
 from gazewise.drive.model.naming import name_places
-from gazewise.drive.model.places import Places
 from gazewise.drive.model.signals import SAMPLE_S
 from gazewise.drive.model.tiles import Tiles
 
@@ -19,6 +20,7 @@ GLANCES = (4, 25)
 HABITUAL_SHARE = (0.25, 0.35)  # of the time at rest on the busiest few places
 SURENESS = (0.6, 0.85)  # the mean probability of the chosen zone
 SEEN_SHARE = (0.4, 0.8)
+HEAD_ONLY_SHARE = 0.25
 BUSIEST_PLACES = 10
 FLIPPED_LOG_ODDS = 5.0
 FLIP_BEAM_WIDTH = 512
@@ -45,10 +47,15 @@ def judge(models: Sequence[tuple[Model, int]], tiles: Tiles, probabilities: np.n
         *_below(seen.mean(), SEEN_SHARE, f"Tracking was lost in {1 - seen.mean():.0%} of the frames."),
         *_below(sureness, SURENESS, f"Zones are hard to tell apart: the chosen one averages {sureness:.0%} likely."),
     ]
+    if (by_head := np.mean(state[seen] == HEAD_ONLY)) > HEAD_ONLY_SHARE:
+        doubts.append(
+            ("fair", f"Only head pose was usable in {by_head:.0%} of the frames, which misses small glances.")
+        )
+    # Stretches that share a doubt, whatever its figures, are told of once.
     by_topic: dict[tuple[str, str], list[tuple[str, int]]] = {}
     for model, frames in models:
         for level, reason in _doubts(model, tiles):
-            by_topic.setdefault((level, reason[:15]), []).append((reason, frames))
+            by_topic.setdefault((level, re.sub(r"\d+", "", reason)), []).append((reason, frames))
     for (level, _), found in by_topic.items():
         share = sum(frames for _, frames in found) / len(state)
         if share >= ENOUGH_OF_THE_DRIVE:
@@ -78,15 +85,16 @@ def _doubts(model: Model, tiles: Tiles) -> Iterator[Doubt]:
     yield from _below(habitual, HABITUAL_SHARE, f"The driver's usual places hold only {habitual:.0%} of the time.")
     if np.count_nonzero(model.zone_seconds[:-1] >= LEARNED_S) < min(3, len(model.zone_seconds) - 1):
         yield "fair", "Too few zones were looked at to learn the tracker's gain."
-    if model.view.by_head:
-        yield "fair", "Only head pose was usable, so glances made with the eyes alone are missed."
+    yield from _flips(model, tiles)
+
+
+def _flips(model: Model, tiles: Tiles) -> Iterator[Doubt]:
+    @cache
+    def log_evidence(signs: tuple[int, ...], width: int) -> float:
+        places = model.places._replace(centre=model.places.centre * signs)
+        return name_places(places, tiles, model.view.by_head, width).log_evidence
+
+    widths = QUICK.beam_width, FLIP_BEAM_WIDTH  # the wide search is only to confirm the narrow one
     for signs, reason in FLIPS:
-        flipped = places._replace(centre=places.centre * signs)
-        widths = QUICK.beam_width, FLIP_BEAM_WIDTH  # the wide search is only to confirm the narrow one
-        if all(_log_odds(flipped, places, tiles, model.view.by_head, width) > FLIPPED_LOG_ODDS for width in widths):
+        if all(log_evidence(signs, width) - log_evidence((1,), width) > FLIPPED_LOG_ODDS for width in widths):
             yield "poor", reason
-
-
-def _log_odds(some: Places, others: Places, tiles: Tiles, by_head: bool, width: int) -> float:
-    first, second = (name_places(places, tiles, by_head, width).log_evidence for places in (some, others))
-    return first - second

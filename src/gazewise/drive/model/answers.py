@@ -18,7 +18,9 @@ def answer(
 ) -> tuple[int, int]:  # fmt: skip
     """Writes the probabilities and the direction, and returns the zone and the state."""
     propagate(belief, confusion, probabilities)
-    zone = int(np.argmax(probabilities))
+    zone = 0
+    for rival in range(1, len(probabilities)):  # np.argmax costs more than the rest of this function
+        zone = rival if probabilities[rival] > probabilities[zone] else zone
     if not np.isnan(point[POINTER]):
         direction_deg[0], direction_deg[1] = unwarp(point[POINTER], point[POINTER + 1], warp)
         return zone, HEAD_ONLY if by_head else TRACKING

@@ -28,6 +28,7 @@ SMALL_SHIFT_DEG = 8.0  # too small to be a task's cluster mistaken for the road'
 MARGIN = 0.15  # by which the shifted likeness must beat the unshifted
 SIDEWAYS_MARGIN = 0.1  # and by this much more if the shift is sideways, as a long bend's would be
 MISSED = 0.75  # unshifted, the samples fit the earlier picture less than this share as well
+UNREACHED_LIKENESS = 0.05  # two real pictures always differ by this much
 MIN_LIKENESS = 0.55  # for a shift to count at all
 SAME_DRIVER_LIKENESS = 0.6  # for earlier samples to be worth borrowing
 
@@ -45,7 +46,7 @@ def find_change(samples: np.ndarray, recent: int) -> int | None:
     split = len(samples) - max(recent, int(starts[: 2 * MIN_STAYS].max(initial=0)) + 1)
     if split < recent:
         return None
-    match = _match(samples[max(0, split - MEMORY_SAMPLES) : split], samples[split:])
+    match = _match(samples[max(0, split - MEMORY_SAMPLES) : split], samples[split:], skip_alike=True)
     return split + match.first_moved if match and match.moved else None
 
 
@@ -83,8 +84,8 @@ def _head_at_rest(samples: np.ndarray, reference: np.ndarray) -> np.ndarray:
     return middle_deg(samples[np.argsort(distance)[: len(samples) // 4 + 1], HEAD:QUALITY])
 
 
-def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
-    """None if there is too little to go by."""
+def _match(earlier: np.ndarray, recent: np.ndarray, skip_alike: bool = False) -> Match | None:
+    """None if there is too little to go by, or with `skip_alike` if no shift could win."""
     if min(_stays(earlier), _stays(recent)) < MIN_STAYS:
         return None
     column = HEAD if points_by_head(recent) else GAZE
@@ -101,6 +102,8 @@ def _match(earlier: np.ndarray, recent: np.ndarray) -> Match | None:
     apart = np.rint(wrap_deg(middle_deg(after) - middle) / cell_deg)
     cells = wrap_deg(after - middle - apart * cell_deg) / cell_deg
     picture = _draw(before / cell_deg)
+    if skip_alike and (picture * _draw(cells + apart)).sum() > 1 - MARGIN - UNREACHED_LIKENESS:
+        return None
     likeness = _likeness(picture, _draw(cells))
     best = np.array(np.unravel_index(likeness.argmax(), likeness.shape))
     lag = best - MAX_LAG

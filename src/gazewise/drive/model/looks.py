@@ -27,15 +27,18 @@ class Looks(NamedTuple):
 @inlined
 def _student(dx: f32, dy: f32, vx: f32, vy: f32) -> f32:
     """A Student-t density with 6 degrees of freedom, up to a constant."""
-    fit = f32(1) / (f32(1) + (dx * dx / vx + dy * dy / vy) / f32(6))
-    return fit * fit * fit * fit / np.sqrt(vx * vy)
+    volume = vx * vy  # arranged for a single division, which is most of the cost
+    share = f32(6) / (f32(6) * volume + dx * dx * vy + dy * dy * vx)
+    fit = share * volume
+    return fit * fit * fit * share * np.sqrt(volume)
 
 
 @inlined
 def _loose(dx: f32, dy: f32, vx: f32, vy: f32) -> f32:
     """The same with 2: heads often do their own thing."""
-    fit = f32(1) / (f32(1) + (dx * dx / vx + dy * dy / vy) / f32(2))
-    return fit * fit / np.sqrt(vx * vy)
+    volume = vx * vy
+    share = f32(2) / (f32(2) * volume + dx * dx * vy + dy * dy * vx)
+    return share * volume * share * np.sqrt(volume)
 
 
 @inlined
@@ -73,7 +76,7 @@ def temper(likelihood: np.ndarray, floor: float, power: float) -> None:
     best = f32(0)
     for zone in range(len(likelihood)):
         best = max(best, likelihood[zone])
-    lowest = f32(floor) ** f32(power)
+    lowest = np.exp(f32(power) * np.log(f32(floor)))
     for zone in range(len(likelihood)):
         ratio = likelihood[zone] / best
         likelihood[zone] = lowest if ratio <= floor else ratio if ratio == 1 or power == 1 else ratio ** f32(power)

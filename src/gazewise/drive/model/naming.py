@@ -41,6 +41,7 @@ SCATTER_GROWTH = 0.03  # ...and its growth with each degree off-centre
 # A place is one whole observation with this many samples and this share of the time; less counts as its root.
 WHOLE_SAMPLES = 40
 WHOLE_SHARE = 0.02
+MANY_ARRIVALS, NARROW_BEAM = 100, 32
 APART_DEG = 30.0  # places this far from each other tell wholly different things about the warp
 SHARE_POWER = 0.75  # how far the usual shares of time decide the name of a single place
 HABIT_WEIGHT = 7.0  # observations' worth of belief that the busiest places, by arrivals, are the usual zones
@@ -64,7 +65,8 @@ def name_places(places: Places, tiles: Tiles, by_head: bool, beam_width: int) ->
     order = _telling_first(evidence)
     evidence = Evidence(*(column[order] for column in evidence))
     expected = _expectation(tiles, np.array(HEAD_KINDS if by_head else GAZE_KINDS))
-    found = search(evidence, expected, beam_width)
+    # Many arrivals single the road out at once, and then a narrow beam loses nothing.
+    found = search(evidence, expected, NARROW_BEAM if places.arrivals.sum() > MANY_ARRIVALS else beam_width)
     best = int(np.argmax(found.score))
     odds = np.exp(found.score - found.score[best])
     names = np.eye(len(tiles.zone_share))[found.names[:, np.argsort(order)]]

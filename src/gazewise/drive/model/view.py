@@ -40,11 +40,23 @@ def points_by_head(rows: np.ndarray) -> bool:
 
 def middle_deg(angles_deg: np.ndarray) -> np.ndarray:
     """The circular mean of (N, 2) angles, from a few hundred of them; NaN if all are lost."""
-    seen = angles_deg[~np.isnan(angles_deg[:, 0])]
-    if not len(seen):
-        return np.full(2, np.nan)
-    radians = np.radians(seen[:: len(seen) // 200 + 1])
-    return np.degrees(np.arctan2(np.sin(radians).sum(axis=0), np.cos(radians).sum(axis=0)))
+    return _middle_deg(np.ascontiguousarray(angles_deg))  # one layout, so that it is compiled once
+
+
+@compiled
+def _middle_deg(angles_deg: np.ndarray) -> np.ndarray:
+    sums, seen, every = np.zeros((2, 2)), 0, len(angles_deg) // 200 + 1
+    for row in range(len(angles_deg)):
+        if not np.isnan(angles_deg[row, 0]):
+            if seen % every == 0:
+                for axis in range(2):
+                    sums[axis, 0] += np.sin(np.radians(angles_deg[row, axis]))
+                    sums[axis, 1] += np.cos(np.radians(angles_deg[row, axis]))
+            seen += 1
+    middle = np.empty(2)
+    for axis in range(2):
+        middle[axis] = np.degrees(np.arctan2(sums[axis, 0], sums[axis, 1])) if seen else np.nan
+    return middle
 
 
 def yaw_from_middle(angles_deg: np.ndarray) -> np.ndarray:

@@ -24,10 +24,13 @@ def terms(directions_deg: np.ndarray) -> np.ndarray:
 @inlined
 def unwarp(yaw_seen: float, pitch_seen: float, warp: np.ndarray) -> tuple[float, float]:
     """The true direction that is reported so. The tilt is small, so a few rounds of substitution settle it."""
+    per_yaw, per_pitch = 1 / warp[0, GAIN], 1 / warp[1, GAIN]
+    at_the_sides = warp[0, GAIN] / (warp[0, GAIN] + warp[0, SIDES])
     yaw = pitch = 0.0
-    for _ in range(4):
-        yaw = (yaw_seen - warp[0, OFFSET] - warp[0, TILT] * pitch) / warp[0, GAIN]
-        beyond = (yaw - min(max(yaw, -SIDES_DEG), SIDES_DEG)) * warp[0, GAIN] / (warp[0, GAIN] + warp[0, SIDES])
-        yaw = min(max(yaw, -SIDES_DEG), SIDES_DEG) + beyond
-        pitch = (pitch_seen - warp[1, OFFSET] - warp[1, TILT] * yaw - warp[1, SIDES] * abs(beyond)) / warp[1, GAIN]
+    for _ in range(3):
+        yaw = (yaw_seen - warp[0, OFFSET] - warp[0, TILT] * pitch) * per_yaw
+        within = min(max(yaw, -SIDES_DEG), SIDES_DEG)
+        beyond = (yaw - within) * at_the_sides
+        yaw = within + beyond
+        pitch = (pitch_seen - warp[1, OFFSET] - warp[1, TILT] * yaw - warp[1, SIDES] * abs(beyond)) * per_pitch
     return min(max(yaw, -180.0), 180.0), min(max(pitch, -90.0), 90.0)
