@@ -25,7 +25,7 @@ class Effort(NamedTuple):
 THOROUGH = Effort(
     (Grain(0.06, 1.5, 4), Grain(0.08, 1, 4), Grain(0.1, 2, 3), Grain(0.11, 0.7, 3), Grain(0.13, 1, 3)), 128, 1.5
 )
-QUICK = Effort((Grain(0.11, 1.7, 3),), 32, 1.0)
+QUICK = Effort((Grain(0.08, 1.5, 3), Grain(0.12, 1, 4)), 24, 1.15)
 
 
 class Model(NamedTuple):

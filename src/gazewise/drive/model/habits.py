@@ -8,7 +8,7 @@ from gazewise.drive.model.tiles import Tiles
 
 ROAD_DWELL_S = 2.0
 GLANCE_DWELL_S = 0.9
-RETURN_SHARE = 0.7  # of glances away, that end back on the road
+RETURN_SHARE = 0.85  # of glances away, that end back on the road: 86% do in the 100-Car study's coded glances
 PRIOR_GLANCES = 2.0  # what these habits are worth, for each zone, against the driver's own
 PRIOR_MOVES = 6.0
 PRIOR_S = 30.0  # and what the usual shares of time are worth

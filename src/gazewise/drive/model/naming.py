@@ -66,7 +66,9 @@ def name_places(places: Places, tiles: Tiles, by_head: bool, beam_width: int) ->
     evidence = Evidence(*(column[order] for column in evidence))
     expected = _expectation(tiles, np.array(HEAD_KINDS if by_head else GAZE_KINDS))
     # Many arrivals single the road out at once, and then a narrow beam loses nothing.
-    found = search(evidence, expected, NARROW_BEAM if places.arrivals.sum() > MANY_ARRIVALS else beam_width)
+    found = search(
+        evidence, expected, min(NARROW_BEAM, beam_width) if places.arrivals.sum() > MANY_ARRIVALS else beam_width
+    )
     best = int(np.argmax(found.score))
     odds = np.exp(found.score - found.score[best])
     names = np.eye(len(tiles.zone_share))[found.names[:, np.argsort(order)]]
