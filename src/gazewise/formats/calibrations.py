@@ -12,6 +12,7 @@ from gazewise.drive.calibration import Calibration
 from gazewise.drive.live import Follower, Progress
 from gazewise.drive.model.changes import MEMORY_SAMPLES
 from gazewise.drive.model.follow import COUNT
+from gazewise.drive.model.sampling import NEVER_S
 from gazewise.drive.model.signals import ROW_WIDTH, are_samples
 from gazewise.formats.output import atomic
 
@@ -110,9 +111,11 @@ def read_tracker(path: str | Path) -> tuple[Follower, bool]:
         ):
             raise InputError("its counts of samples do not agree; start a new tracker")
         for name, values in stored.arrays.items():
-            if len(values) != getattr(now, name).size:
-                raise InputError(f"its {name} has the wrong length; start a new tracker")
-            getattr(now, name).flat = np.array(values, float)
+            array = np.array(values, float)
+            is_wild = (np.abs(array) > -NEVER_S).any() or (name != "history" and np.isnan(array).any())
+            if is_wild or array.size != getattr(now, name).size:
+                raise InputError(f"its {name} is damaged; start a new tracker")
+            getattr(now, name).flat = array
         now.samples[:count], now.clock[COUNT] = _samples(stored.samples), count
         return Follower(Cabin(stored.cabin, zones), now), stored.mirrored
 

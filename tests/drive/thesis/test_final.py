@@ -1,4 +1,3 @@
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -72,10 +71,3 @@ def test_the_first_minute_live_is_the_warm_up(model):
 
 def test_forward_may_read_180_degrees(model):
     np.testing.assert_array_equal(thesis(drive("zero_at_180"), model=model).zone, thesis(drive(), model=model).zone)
-
-
-def test_scikit_learn_is_needed_only_for_training(model, monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn.exceptions", None)
-    assert "was given" in thesis(drive(), model=model).verdict.reasons[-1]
-    with pytest.raises(InputError, match="'thesis' extra"):
-        thesis(drive())

@@ -8,18 +8,16 @@ import numpy as np
 from scipy.sparse import block_array, coo_array, csgraph
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
+from sklearn.cluster import DBSCAN, KMeans
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.mixture import GaussianMixture
 
-from gazewise.core.errors import InputError, needs_extra
+from gazewise.core.errors import InputError
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimate import Estimate
 from gazewise.drive.log import DriveLog
 from gazewise.drive.thesis.frames import Frames, as_estimate
 from gazewise.drive.thesis.gravity import memberships, start_clusters
-
-with needs_extra("thesis"):
-    from sklearn.cluster import DBSCAN, KMeans
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.mixture import GaussianMixture
 
 SAMPLE_FRAMES = 5000  # the fit sees this many, evenly spread; DBSCAN's memory grows with the square
 FUZZINESS, FUZZY_TOLERANCE, FUZZY_ITERATIONS = 2, 1e-3, 200  # m and epsilon of equations 2.9 to 2.11

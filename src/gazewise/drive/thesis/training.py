@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gazewise.core.errors import InputError, needs_extra
+from gazewise.core.errors import InputError
 from gazewise.drive.thesis.frames import HIGH_QUALITY, Frames
 from gazewise.drive.thesis.models import SCALE_DEG, Grid, Perceptron, grid_bins, perceptron_inputs
 
@@ -79,10 +79,9 @@ def _balanced(frames: Frames) -> Frames:
 
 
 def _fit(frames: Frames, velocity: bool) -> tuple[np.ndarray, ...]:
-    with needs_extra("thesis"):
-        from sklearn.exceptions import ConvergenceWarning
-        from sklearn.neural_network import MLPRegressor
-        from threadpoolctl import threadpool_limits
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPRegressor
+    from threadpoolctl import threadpool_limits
 
     network = MLPRegressor(
         hidden_layer_sizes=HIDDEN_LAYERS,
