@@ -73,7 +73,8 @@ def _pool(cuts: list[Places], namings: list[Naming]) -> tuple[np.ndarray, int]:
         for places, naming in zip(cuts, namings, strict=True)
     )
     centres = np.array([naming.tile_centre for naming in namings])
-    return np.asarray(names), int(np.abs(centres - np.median(centres, axis=0)).sum(axis=(1, 2)).argmin())
+    unlikeness = np.abs(centres - np.median(centres, axis=0)).sum(axis=(1, 2))
+    return np.asarray(names), int(np.argmax(unlikeness < unlikeness.min() + 1e-6))  # two always tie: take the first
 
 
 def _centre_on_road(warp: np.ndarray, looks: Looks, tiles: Tiles) -> tuple[np.ndarray, np.ndarray]:
