@@ -19,6 +19,9 @@ class DriveLog:
     speed_mps: np.ndarray | None = None  # (N)
     eye_m: np.ndarray | None = None  # (N, 3) right, up, forward, in the cabin's frame
     left_out: dict[str, int] = field(default_factory=dict)  # rows of the source not here, by reason
+    yaw_rate_dps: np.ndarray | None = None  # (N) the vehicle's, positive to the right
+    steering_deg: np.ndarray | None = None  # (N) the steering wheel's angle, positive to the right
+    eye_openness: np.ndarray | None = None  # (N) 0 (shut) to 1
 
     def __len__(self) -> int:
         return len(self.time_s)
