@@ -13,9 +13,9 @@ import numpy as np
 import polars as pl
 from matplotlib.cbook import get_sample_data
 
+from gazewise.drive.face.models import load_models
 from gazewise.pipeline.drive import analyze_drive
 from gazewise.pipeline.face import annotate_video, log_from_video
-from gazewise.video.face.models import load_models
 from gazewise.video.frames import open_video, write_video
 
 

@@ -18,15 +18,15 @@ import numpy as np
 from hmmlearn.base import BaseHMM
 
 from gazewise.core.chain import smooth_chain
-from gazewise.formats.heads import write_heads
-from gazewise.formats.scene_models import write_scene_model
-from gazewise.formats.tracks import write_tracks
-from gazewise.pipeline.scene_score import score_directions
 from gazewise.scene import behaviour
 from gazewise.scene.directions import normalised
+from gazewise.scene.formats.heads import write_heads
+from gazewise.scene.formats.models import write_scene_model
+from gazewise.scene.formats.tracks import write_tracks
 from gazewise.scene.methods import estimate_directions, learn_scene
-from gazewise.simulate.crowd import RATE_HZ, simulate_crowd
-from gazewise.simulate.film import film_crowd
+from gazewise.scene.score import score_directions
+from gazewise.scene.simulator.crowd import RATE_HZ, simulate_crowd
+from gazewise.scene.simulator.film import film_crowd
 
 CROPS_PER_PERSON = 71
 SCRATCH = tempfile.TemporaryDirectory()

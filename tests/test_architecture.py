@@ -1,4 +1,4 @@
-"""Data flows one way: each package imports only those in layers before its own."""
+"""Data flows one way: a package imports only those before it, and the two halves never import each other."""
 
 import ast
 import subprocess
@@ -9,18 +9,14 @@ import pytest
 
 import gazewise
 
-LAYERS = [
-    ["core"],
-    ["glances"],
-    ["drive"],
-    ["scene"],
-    ["formats", "video"],
-    ["simulate"],
-    ["report"],
-    ["pipeline"],
-    ["cli"],
-]
-LEVEL = {package: level for level, packages in enumerate(LAYERS) for package in packages}
+SHARED = ["core", "files", "video", "page"]
+DRIVERS = ["glances", "drive", "formats", "simulate", "report", "pipeline"]
+PEDESTRIANS = ["scene"]
+MAY_IMPORT = {
+    package: set(layers[: level + 1])
+    for layers in (SHARED + DRIVERS, SHARED + PEDESTRIANS)
+    for level, package in enumerate(layers)
+} | {"cli": {*SHARED, *DRIVERS, *PEDESTRIANS, "cli"}}
 SOURCE = Path(gazewise.__file__).parent
 
 
@@ -35,14 +31,14 @@ def imported_packages(path):
 
 
 @pytest.mark.parametrize("package", sorted(path.parent.name for path in SOURCE.glob("*/__init__.py")))
-def test_imports_run_one_way(package):
-    upwards = {
+def test_imports_run_one_way_and_stay_in_their_half(package):
+    forbidden = {
         (path.name, imported)
         for path in (SOURCE / package).rglob("*.py")
         for imported in imported_packages(path)
-        if LEVEL.get(imported, len(LAYERS)) > LEVEL[package]
+        if imported not in MAY_IMPORT[package]
     }
-    assert not upwards
+    assert not forbidden
 
 
 def test_help_loads_nothing_heavy():

@@ -4,8 +4,8 @@ import pytest
 from gazewise.core.errors import InputError
 from gazewise.scene.attention import Sightlines, map_attention, measure_areas
 from gazewise.scene.coverage import check_coverage
+from gazewise.scene.simulator.crowd import simulate_crowd
 from gazewise.scene.site import Area
-from gazewise.simulate.crowd import simulate_crowd
 
 WINDOW = Area("window", np.array([[-5.0, 1.0], [-5.0, -1.0]]), reach_m=10)  # across the wrap at 180 degrees
 

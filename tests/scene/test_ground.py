@@ -5,9 +5,9 @@ import pytest
 from gazewise.core.errors import InputError
 from gazewise.scene.directions import error_deg
 from gazewise.scene.ground import Camera, fit_camera, fit_floor, project
+from gazewise.scene.simulator.crowd import simulate_crowd
 from gazewise.scene.site import Area, Site
 from gazewise.scene.tracks import Tracks, smooth_motion
-from gazewise.simulate.crowd import simulate_crowd
 
 SIZE = (1280, 720)
 CROWD = simulate_crowd(40, 0.1)

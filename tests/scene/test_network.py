@@ -3,14 +3,14 @@ import pytest
 import torch
 
 from gazewise.core.errors import InputError
-from gazewise.formats.scene_models import read_scene_model, write_scene_model
 from gazewise.scene.directions import error_deg
+from gazewise.scene.formats.models import read_scene_model, write_scene_model
 from gazewise.scene.heads import Heads
 from gazewise.scene.methods import estimate_directions, learn_scene
 from gazewise.scene.model import SceneModel
 from gazewise.scene.network import method
 from gazewise.scene.network.evidence import personal_offset_rad
-from gazewise.simulate.crowd import simulate_crowd
+from gazewise.scene.simulator.crowd import simulate_crowd
 
 STRANGERS = simulate_crowd(60, standing_share=1, seed=1)
 

@@ -10,8 +10,8 @@ from gazewise.scene.methods import estimate_directions, learn_scene
 from gazewise.scene.poster import forest
 from gazewise.scene.poster.motion import acceleration, build_motion, head_motion, joint_transitions
 from gazewise.scene.poster.propagation import propagate_beliefs
-from gazewise.simulate.crowd import simulate_crowd
-from gazewise.simulate.figures import draw_person
+from gazewise.scene.simulator.crowd import simulate_crowd
+from gazewise.scene.simulator.figures import draw_person
 
 
 @pytest.mark.parametrize("step_s", [1 / 60, 0.1, 0.5, 2.0])

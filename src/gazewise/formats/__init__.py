@@ -1,1 +1,1 @@
-"""Files and packets, to and from the records of the other packages."""
+"""What users bring for drives: logs, column maps, packets, cabins, windows and labels."""

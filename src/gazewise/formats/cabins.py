@@ -11,8 +11,8 @@ from pydantic import Field, StrictFloat, model_validator
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import USUAL_ZONES, Cabin, Role, Zone
 from gazewise.drive.vehicles import CABIN_NAMES, built_in_cabin
-from gazewise.formats.settings import Settings, checked, read_toml
-from gazewise.formats.tables import name_key, reading
+from gazewise.files.settings import Settings, checked, read_toml
+from gazewise.files.tables import name_key, reading
 
 MAX_CORNERS = 200
 _MAX_REACH_M = 1000  # far enough for a "road" panel, and near enough to catch millimetres

@@ -14,7 +14,7 @@ from gazewise.drive.model.changes import MEMORY_SAMPLES
 from gazewise.drive.model.follow import COUNT
 from gazewise.drive.model.sampling import NEVER_S
 from gazewise.drive.model.signals import ROW_WIDTH, are_samples
-from gazewise.formats.output import atomic
+from gazewise.files.output import atomic
 
 Pair = tuple[float, float]
 Row = Annotated[list[float | None], Field(min_length=ROW_WIDTH, max_length=ROW_WIDTH)]

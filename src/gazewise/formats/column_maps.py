@@ -16,8 +16,8 @@ from pydantic import BeforeValidator, Field, PositiveFloat, field_validator, mod
 
 from gazewise.core.angles import to_angles
 from gazewise.core.errors import InputError
-from gazewise.formats.settings import Settings, checked, read_toml
-from gazewise.formats.tables import reading
+from gazewise.files.settings import Settings, checked, read_toml
+from gazewise.files.tables import reading
 
 Columns: TypeAlias = Mapping[str, np.ndarray]  # by name, with NaN for no value
 MapSource: TypeAlias = "str | os.PathLike[str] | Mapping[str, Any] | ColumnMap"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from gazewise.core.errors import InputError
-from gazewise.formats.tables import Rows, Table, name_key
+from gazewise.files.tables import Rows, Table, name_key
 
 _STARTS, _ENDS = ("start", "begin", "onset", "from"), ("end", "stop", "offset", "to")
 # How a name may end, in order of preference. ELAN writes "Begin Time - ss.msec".

@@ -9,13 +9,13 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError
+from gazewise.files.settings import read_toml
+from gazewise.files.tables import Source, Table, is_path, name_key, open_table, reading
 from gazewise.formats import intervals
 from gazewise.formats.column_maps import BUILT_IN_MAPS, Clock, MapSource, built_in_map, read_column_map
 from gazewise.formats.log_checks import repeated_times
 from gazewise.formats.logs import clock_times
 from gazewise.formats.openlabel import DMD_NAMES, read_openlabel
-from gazewise.formats.settings import read_toml
-from gazewise.formats.tables import Source, Table, is_path, name_key, open_table, reading
 
 Names: TypeAlias = "str | os.PathLike[str] | Mapping[str, str]"
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from gazewise.core.errors import InputError
 from gazewise.drive.log import DriveLog
+from gazewise.files.tables import TABLE_SUFFIXES, Source, Table, name_key, open_table, reading
 from gazewise.formats import log_checks
 from gazewise.formats.column_maps import (
     BUILT_IN_MAPS,
@@ -18,7 +19,6 @@ from gazewise.formats.column_maps import (
     built_in_map,
     read_column_map,
 )
-from gazewise.formats.tables import TABLE_SUFFIXES, Source, Table, name_key, open_table, reading
 
 LOG_SUFFIXES = TABLE_SUFFIXES
 _RIVAL_FACE_SHARE = 0.8  # faces seen this often, next to the commonest, are told apart by distance

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gazewise.core.errors import InputError
+from gazewise.files.numbers import BLANKS
+from gazewise.files.streams import MAX_LINE_BYTES
+from gazewise.files.tables import name_key
 from gazewise.formats.column_maps import Clock, Columns, built_in_map
 from gazewise.formats.log_checks import MAX_ANGLE_DEG, MAX_QUALITY
-from gazewise.formats.numbers import BLANKS
-from gazewise.formats.tables import name_key
 
-MAX_LINE_BYTES = 1 << 16
 _KINDS = ("gaze", "head")
 _NAMES = ("time_s", "gaze_yaw_deg", "gaze_pitch_deg", "gaze_quality", "head_yaw_deg", "head_pitch_deg", "speed_mps")
 _BY_KEY = {name_key(name): name for name in _NAMES}

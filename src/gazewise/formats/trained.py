@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from gazewise.core.errors import InputError
 from gazewise.drive.thesis.models import Correction, Grid, Perceptron, TrainedModel
 from gazewise.drive.thesis.training import LEAST_VARIANCE_DEG2
-from gazewise.formats.output import atomic
+from gazewise.files.output import atomic
 
 VERSION = 1
 MAX_BYTES = 1_000_000  # a 30 x 20 grid, the largest model that is trained here, takes a tenth of this

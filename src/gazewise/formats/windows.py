@@ -3,8 +3,8 @@
 import polars as pl
 
 from gazewise.core.errors import InputError
+from gazewise.files.tables import Source, open_table, reading
 from gazewise.formats.intervals import EXPECTED, read_intervals
-from gazewise.formats.tables import Source, open_table, reading
 
 
 def read_windows(source: Source) -> pl.DataFrame:

@@ -1,1 +1,1 @@
-"""The public entry points: one drive, a study of many, one scene."""
+"""The entry points for a drive, a study and a stream, and their results."""

@@ -9,11 +9,12 @@ import polars as pl
 
 from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin
+from gazewise.drive.results import WHOLE_DRIVE
+from gazewise.files.exports import write_table
+from gazewise.files.output import refuse_overwriting
+from gazewise.files.tables import Source, is_path, name_key, reading
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.labels import Names, read_labels, read_names
-from gazewise.formats.output import refuse_overwriting
-from gazewise.formats.results import WHOLE_DRIVE, write_table
-from gazewise.formats.tables import Source, is_path, name_key, reading
 from gazewise.formats.windows import read_windows
 from gazewise.glances.detect import in_order, tidy_glances
 from gazewise.glances.measures import Measures, measure_glances

@@ -13,12 +13,12 @@ from gazewise.drive.cabin import UNKNOWN, Cabin
 from gazewise.drive.methods import METHODS, check_method
 from gazewise.drive.thesis.clocks import epoch_s
 from gazewise.drive.thesis.models import Correction, TrainedModel
+from gazewise.files.exports import write_table
+from gazewise.files.output import refuse_overwriting
+from gazewise.files.tables import Source, is_path, reading
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.labels import Names, read_labels
 from gazewise.formats.logs import read_log
-from gazewise.formats.output import refuse_overwriting
-from gazewise.formats.results import write_table
-from gazewise.formats.tables import Source, is_path, reading
 from gazewise.formats.trained import read_model
 from gazewise.glances.agreement import Agreement
 from gazewise.glances.roles import roles_of

@@ -8,7 +8,7 @@ import polars as pl
 
 from gazewise.core.errors import InputError
 from gazewise.drive.methods import DEFAULT_METHOD
-from gazewise.formats.results import write_table
+from gazewise.files.exports import write_table
 from gazewise.pipeline.drive import analyze_drive
 from gazewise.pipeline.score import score_zones
 from gazewise.pipeline.sources import PathLike

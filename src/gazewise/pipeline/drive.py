@@ -14,17 +14,18 @@ from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimate import HEAD_ONLY, STATES, WARMING_UP, Estimate, Verdict
 from gazewise.drive.log import DriveLog
 from gazewise.drive.methods import DEFAULT_METHOD, check_method, run_method
+from gazewise.drive.results import DriveTables
+from gazewise.files.output import refuse_overwriting
+from gazewise.files.tables import Source, is_path, reading
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.logs import read_log
-from gazewise.formats.output import refuse_overwriting
-from gazewise.formats.results import DRIVE_FILES, IMAGE_FORMATS, SUMMARY_VERSION, DriveTables, writing_drive
-from gazewise.formats.tables import Source, is_path, reading
 from gazewise.glances.alerts import ALERTS, AlertRules, count_alerts, find_alerts
 from gazewise.glances.detect import find_glances, frame_ends
 from gazewise.glances.measures import measure_glances, road_centre_pct
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
+from gazewise.pipeline.results import DRIVE_FILES, IMAGE_FORMATS, SUMMARY_VERSION, writing_drive
 from gazewise.pipeline.sources import PathLike, files_among, known_as, stem_of
 from gazewise.pipeline.tasks import IS_TASK, share_out, with_whole_drive
 from gazewise.video.frames import is_video

@@ -12,10 +12,10 @@ import polars as pl
 
 from gazewise.core.errors import InputError, about, needs_extra
 from gazewise.drive.cabin import Cabin
+from gazewise.files.output import atomic, refuse_overwriting
+from gazewise.files.tables import open_table, reading
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.log_checks import check_rate
-from gazewise.formats.output import atomic, refuse_overwriting
-from gazewise.formats.tables import open_table, reading
 from gazewise.video.frames import open_video, write_video
 
 AnyPath: TypeAlias = str | os.PathLike[str]
@@ -59,8 +59,8 @@ def log_from_video(
     if log_path.exists() and not record_path.exists():
         raise InputError(f"{log_path} was not made from a video and would be overwritten; choose another folder")
     with needs_extra("face"):
-        from gazewise.video.face.models import load_models
-        from gazewise.video.face.track import track_driver
+        from gazewise.drive.face.models import load_models
+        from gazewise.drive.face.track import track_driver
 
     opened = open_video(video)
     with about(video):
@@ -88,8 +88,8 @@ def annotate_video(
 ) -> Path:
     """Write `folder/annotated.mp4`, with no sound. `frames` is the result for the log in that folder."""
     with needs_extra("face"):
-        from gazewise.video.face.overlay import Overlay
-    from gazewise.report.style import zone_colours
+        from gazewise.drive.face.overlay import Overlay
+    from gazewise.report.colours import zone_colours
 
     cabin, log_path, output = read_cabin(cabin), Path(folder) / "log.csv", Path(folder) / "annotated.mp4"
     refuse_overwriting([Path(video)], [output])

@@ -8,14 +8,16 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError
+from gazewise.drive.results import DriveTables
+from gazewise.files.exports import write_json, write_table
+from gazewise.files.output import refuse_overwriting
+from gazewise.files.tables import Source, is_path, name_key, open_table, reading
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.labels import Names, read_labels, read_names
-from gazewise.formats.output import refuse_overwriting
-from gazewise.formats.results import DriveTables, read_summary, write_json, write_table
-from gazewise.formats.tables import Source, is_path, name_key, open_table, reading
 from gazewise.glances.agreement import Agreement, compare_zones
 from gazewise.glances.detect import in_order
 from gazewise.glances.roles import UNKNOWN
+from gazewise.pipeline.results import read_summary
 from gazewise.pipeline.sources import PathLike, stem_of
 
 AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png")

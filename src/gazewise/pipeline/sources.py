@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from gazewise.formats.tables import is_path
+from gazewise.files.tables import is_path
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -13,11 +13,11 @@ import numpy as np
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import UNKNOWN, Cabin
 from gazewise.drive.calibration import Calibration
+from gazewise.drive.results import rounded
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import write_calibration
 from gazewise.formats.log_checks import check_rate, refuse_radians
 from gazewise.formats.messages import LineReader, PacketReader, Sample
-from gazewise.formats.results import rounded
 from gazewise.glances.alerts import AlertMonitor, AlertRules
 from gazewise.pipeline.live import DriveTracker
 

@@ -13,19 +13,13 @@ import polars as pl
 
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import Cabin
+from gazewise.drive.results import FIGURES
+from gazewise.files.exports import file_digest, write_table
+from gazewise.files.output import refuse_overwriting
+from gazewise.files.tables import is_path, reading
 from gazewise.formats.column_maps import read_column_map
-from gazewise.formats.output import refuse_overwriting
-from gazewise.formats.results import (
-    DRIVE_FILES,
-    FIGURES,
-    file_digest,
-    is_intact,
-    read_measures,
-    read_summary,
-    write_table,
-)
-from gazewise.formats.tables import is_path, reading
 from gazewise.pipeline.drive import DriveOptions, analyze_log, analyze_video, check_image_format
+from gazewise.pipeline.results import DRIVE_FILES, is_intact, read_measures, read_summary
 from gazewise.pipeline.sources import PathLike, known_as
 from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
 from gazewise.pipeline.tasks import judge_tasks, share_out

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from gazewise.core.errors import InputError
+from gazewise.files.exports import file_digest
+from gazewise.files.tables import open_table, reading
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.intervals import EXPECTED, has_intervals
 from gazewise.formats.logs import LOG_SUFFIXES, is_log
-from gazewise.formats.results import file_digest, read_summary
-from gazewise.formats.tables import open_table, reading
+from gazewise.pipeline.results import read_summary
 from gazewise.pipeline.sources import stem_of
 from gazewise.video.frames import is_video
 

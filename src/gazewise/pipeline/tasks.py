@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import polars as pl
 
 from gazewise.core.errors import InputError
-from gazewise.formats.results import WHOLE_DRIVE
+from gazewise.drive.results import WHOLE_DRIVE
 from gazewise.glances.nhtsa import judge_study
 
 IS_TASK = pl.col("task") != WHOLE_DRIVE

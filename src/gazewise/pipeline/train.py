@@ -12,10 +12,10 @@ from gazewise.drive.thesis.frames import Frames
 from gazewise.drive.thesis.models import TrainedModel
 from gazewise.drive.thesis.rays import ray_zones
 from gazewise.drive.thesis.training import train_grid, train_perceptron
+from gazewise.files.tables import Source, reading
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.logs import read_log
-from gazewise.formats.tables import Source, reading
 from gazewise.pipeline.sources import PathLike
 
 MODEL_KINDS = ("mlp", "mlp-velocity", "grid", "hmm")

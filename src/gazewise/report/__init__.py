@@ -1,1 +1,1 @@
-"""Figures and pages."""
+"""The figures and pages of drives and studies."""

@@ -5,12 +5,12 @@ from typing import Any
 
 import polars as pl
 
-from gazewise.formats.results import WHOLE_DRIVE, DriveTables
+from gazewise.drive.results import WHOLE_DRIVE, DriveTables
 from gazewise.glances.nhtsa import CRITERIA
+from gazewise.page.shell import clock, write_page
+from gazewise.report.colours import zone_colours
 from gazewise.report.figures import durations_figure, gaze_figure, transitions_figure
 from gazewise.report.lanes import ALERT_NAMES, lanes_of
-from gazewise.report.page import clock, write_page
-from gazewise.report.style import zone_colours
 
 HEADLINES = {
     "good": "The calibration fits this drive well",
@@ -34,7 +34,7 @@ def write_report(drive: DriveTables, path: Path) -> None:
     facts += [f"cabin {settings['cabin']}", f"method {settings['method']}{', live' if settings['live'] else ''}"]
     write_page(
         path,
-        "drive.html",
+        Path(__file__).with_name("templates") / "drive.html",
         title=summary["name"] or "A drive",
         subtitle=" · ".join(filter(None, [summary["log"], *facts])),
         summary=summary,

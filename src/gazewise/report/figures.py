@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch, Polygon
 
 from gazewise.core.angles import wrap_deg
-from gazewise.formats.output import atomic
-from gazewise.formats.results import FIGURES, WHOLE_DRIVE, DriveTables
+from gazewise.drive.results import FIGURES, WHOLE_DRIVE, DriveTables
+from gazewise.files.output import atomic
 from gazewise.glances.detect import off_road_glances
 from gazewise.glances.measures import LONG_GLANCE_S
+from gazewise.page.style import FAINT, INK, figure_style
+from gazewise.report.colours import zone_colours
 from gazewise.report.lanes import lanes_of
-from gazewise.report.style import FAINT, INK, figure_style, zone_colours
 
 _CLOUD_POINTS = 9000  # more only darken the picture
 _LONGEST_SHOWN_S = 5.0

@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from gazewise.drive.estimate import HEAD_ONLY, WARMING_UP
-from gazewise.formats.results import DriveTables
+from gazewise.drive.results import DriveTables
 from gazewise.glances.detect import LONGEST_BLINK_S, frame_ends
-from gazewise.report.style import zone_colours
+from gazewise.report.colours import zone_colours
 
 ALERT_NAMES = {
     "attend": "AttenD",

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from gazewise.formats.results import WHOLE_DRIVE
-from gazewise.report.page import clock, write_page
+from gazewise.drive.results import WHOLE_DRIVE
+from gazewise.page.shell import clock, write_page
 
 _LEVELS = ("poor", "fair", "unrated", "good")  # worst first
 
@@ -35,7 +35,7 @@ def write_index(
         spread = study_figure(measures)
     write_page(
         path,
-        "study.html",
+        Path(__file__).with_name("templates") / "study.html",
         title=path.parent.name or "A study",
         subtitle="The tables are in study.csv and study_zones.csv, beside this page.",
         level="failed" if errors else next(level for level in _LEVELS if level in levels),

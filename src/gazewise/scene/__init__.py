@@ -1,1 +1,1 @@
-"""From tracked heads to head directions, learned from one scene."""
+"""All that concerns pedestrians, from a street video to head directions."""

@@ -1,1 +1,1 @@
-"""Video, to and from the records of the other packages."""
+"""Video as a stream of frames, in and out."""

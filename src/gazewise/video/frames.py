@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from gazewise.core.errors import InputError, about, needs_extra
-from gazewise.formats.output import atomic
+from gazewise.files.output import atomic
 
 VIDEO_SUFFIXES = {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}

@@ -26,7 +26,7 @@ def demo(
     print(f"Report: {result.report}\nTables: {result.report.parent}\nLog and truth: {output}", flush=True)
     if crowd:
         from gazewise.cli.stages import stage_bars
-        from gazewise.pipeline.scene_demo import demo_scene
+        from gazewise.scene.demo import demo_scene
 
         print("\nSimulating a crowd, and learning where its people look with no labels.\n", flush=True)
         with stage_bars() as progress:

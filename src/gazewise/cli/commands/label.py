@@ -16,7 +16,7 @@ def label(
     """Make reference labels from what a calibrated tracker's gaze ray hits."""
     from gazewise.cli.tables import print_table
     from gazewise.core.errors import InputError
-    from gazewise.formats.results import write_table
+    from gazewise.files.exports import write_table
     from gazewise.pipeline.train import label_log
 
     if output.exists():

@@ -31,7 +31,7 @@ def scene(
     from gazewise.cli.stages import stage_bars
     from gazewise.cli.tables import print_table
     from gazewise.core.errors import InputError
-    from gazewise.pipeline.scene import analyze_scene
+    from gazewise.scene.analyze import analyze_scene
 
     if no_blur and not arrows:
         raise InputError("--no-blur is for the video that --arrows writes; add that")

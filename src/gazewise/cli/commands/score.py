@@ -58,9 +58,9 @@ def score(
 
 def _score_directions(result: Path, labels: Path, output: Path | None) -> None:
     from gazewise.cli.tables import print_figures
-    from gazewise.formats.output import refuse_overwriting
-    from gazewise.formats.results import write_json
-    from gazewise.pipeline.scene_score import score_directions
+    from gazewise.files.exports import write_json
+    from gazewise.files.output import refuse_overwriting
+    from gazewise.scene.score import score_directions
 
     figures = score_directions(result, labels)
     if output:

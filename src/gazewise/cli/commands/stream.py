@@ -46,7 +46,7 @@ def stream(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, stop)
 
-    from gazewise.formats.sources import lines_from, listen, packets_from
+    from gazewise.files.streams import lines_from, listen, packets_from
     from gazewise.pipeline.stream import DriveStream
 
     if save_calibration:

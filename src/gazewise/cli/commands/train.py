@@ -22,7 +22,7 @@ def train(
 ) -> None:
     """Train a model for the thesis's methods. The default method needs none."""
     from gazewise.core.errors import InputError
-    from gazewise.formats.output import refuse_overwriting
+    from gazewise.files.output import refuse_overwriting
     from gazewise.formats.trained import write_model
     from gazewise.pipeline.train import train_model
 

@@ -1,0 +1,1 @@
+"""From a street video to tracked heads. Needs the `video` extra."""

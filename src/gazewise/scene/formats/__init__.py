@@ -1,0 +1,1 @@
+"""What users bring for scenes: heads, tracks, sites and saved models."""

@@ -1,0 +1,111 @@
+"""A scene's results, and the folder that holds them.
+
+summary.json is removed first and written last, so a folder that has one is complete.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from gazewise.core.errors import InputError
+from gazewise.files.exports import write_json, write_table
+from gazewise.scene import attention
+from gazewise.scene.behaviour import STANDING_MPS
+from gazewise.scene.coverage import count_walkers
+from gazewise.scene.heads import Heads
+from gazewise.scene.model import Directions, SceneModel
+from gazewise.scene.site import Area
+
+SUMMARY_VERSION = 1
+SCENE_FILES = ("summary.json", "directions.csv", "areas.csv", "looks.csv", "report.html", "directions.mp4")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SceneResult:
+    heads: Heads
+    model: SceneModel
+    estimate: Directions
+    outlines: tuple[Area, ...] = ()  # in metres
+    notes: tuple[str, ...] = ()  # on this footage; the model has its own warnings
+
+    @cached_property
+    def directions(self) -> pl.DataFrame:
+        """A row for each crop, in order of track and time."""
+        heads = self.heads
+        columns = {"track": heads.track, "time_s": heads.time_s, **self.estimate._asdict()}
+        columns |= {"walking_deg": heads.walking_deg, "speed_mps": heads.speed_mps}
+        if heads.image_px is not None:
+            columns |= {"x_px": heads.image_px[:, 0], "y_px": heads.image_px[:, 1]}
+        if heads.ground_m is not None:
+            columns |= {"x_m": heads.ground_m[:, 0], "y_m": heads.ground_m[:, 1]}
+        return pl.DataFrame(columns, nan_to_null=True).cast({pl.Float32: pl.Float64})
+
+    @property
+    def sightlines(self) -> attention.Sightlines | None:
+        heads = self.heads
+        if heads.ground_m is None:
+            return None
+        return attention.Sightlines(heads.track, heads.time_s, heads.span_s, heads.ground_m, *self.estimate[:2])
+
+    @cached_property
+    def _measures(self) -> tuple[pl.DataFrame, pl.DataFrame] | tuple[None, None]:
+        lines = self.sightlines
+        return attention.measure_areas(lines, self.outlines) if lines and self.outlines else (None, None)
+
+    @property
+    def areas(self) -> pl.DataFrame | None:
+        """For each area, how many people looked and for how long."""
+        return self._measures[0]
+
+    @property
+    def looks(self) -> pl.DataFrame | None:
+        """Each look at an area."""
+        return self._measures[1]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return self.model.warnings + self.notes
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        heads = self.heads
+        return {
+            "format_version": SUMMARY_VERSION,
+            "method": self.model.method,
+            "crops": len(heads),
+            "tracks": len(np.unique(heads.track)),
+            "walkers": count_walkers(heads),
+            "standing_pct": round(100 * float(np.mean(heads.speed_mps < STANDING_MPS)), 1),
+            "median_spread_deg": round(float(np.median(self.estimate.spread_deg)), 1),
+            "warnings": list(self.warnings),
+        }
+
+
+def check_folder(folder: Path) -> None:
+    """Before any long work: can results go here, without replacing another kind's?"""
+    if (folder / "frames.csv").exists():
+        raise InputError(f"{folder} holds a drive's results; choose another folder")
+    if not next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists()).is_dir():
+        raise InputError(f"{folder} is a file, or inside one; give a folder for the output")
+
+
+@contextmanager
+def writing_scene(result: SceneResult, folder: Path) -> Iterator[None]:
+    """Clear an earlier run's results, write the tables, let the block add the rest, then seal the folder."""
+    for name in SCENE_FILES:
+        (folder / name).unlink(missing_ok=True)
+    short = result.directions.with_columns(
+        pl.col("^.*_deg$").round(2) % 360, pl.col("^.*_px$").round(1), pl.col("^.*_(m|mps)$").round(3)
+    )
+    write_table(short, folder / "directions.csv")
+    for name, table in (("areas.csv", result.areas), ("looks.csv", result.looks)):
+        if table is not None:
+            write_table(table.with_columns(pl.col(pl.Float64).round(3)), folder / name)
+    yield
+    write_json(result.summary, folder / "summary.json")

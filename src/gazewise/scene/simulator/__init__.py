@@ -1,0 +1,1 @@
+"""Crowds with known answers, for the demo, tests and benchmarks."""
