@@ -11,7 +11,18 @@ from gazewise.formats.logs import read_log
 
 OWN = ["time_s", "gaze_yaw_deg", "gaze_pitch_deg", "gaze_quality", "head_yaw_deg", "head_pitch_deg"]
 EYES = [f"gaze_{eye}_{axis}" for eye in "01" for axis in "xyz"]
-OPENFACE = ["face_id", "timestamp", "confidence", "success", *EYES, "pose_Tz", "pose_Rx", "pose_Ry"]
+OPENFACE = [
+    "face_id",
+    "timestamp",
+    "confidence",
+    "success",
+    *EYES,
+    "pose_Tx",
+    "pose_Tz",
+    "pose_Rx",
+    "pose_Ry",
+    "AU45_r",
+]
 
 
 def write_own(path, rows, **options):
@@ -22,14 +33,13 @@ def write_own(path, rows, **options):
 
 
 def write_openface(path, rows):
-    """OpenFace 2's layout: 714 columns, with the head's pose after 280 eye landmarks."""
+    """OpenFace 2's layout: 714 columns, with the head's pose after 280 eye landmarks and the blink near the end."""
     rng = np.random.default_rng(0)
-    names = ["frame", *OPENFACE[:10], *(f"eye_lmk_{n}" for n in range(282)), *OPENFACE[10:]]
-    names += [f"x_{n}" for n in range(714 - len(names))]
-    tails = [
-        ", ".join([*(f"{v:.6f}" for v in rng.normal(0, 0.3, 6)), *(f"{v:.2f}" for v in rng.normal(0, 1, 703))])
-        for _ in range(100)
-    ]
+    names = ["frame", *OPENFACE[:10], *(f"eye_lmk_{n}" for n in range(282)), *OPENFACE[10:14]]
+    names += [*(f"x_{n}" for n in range(714 - len(names) - 19)), "AU45_r", *(f"AU{n}_c" for n in range(18))]
+    cells = rng.normal(0, 1, (100, 703))
+    cells[:, names.index("pose_Tz") - 11] += 600
+    tails = [", ".join([*(f"{v:.6f}" for v in rng.normal(0, 0.3, 6)), *(f"{v:.2f}" for v in row)]) for row in cells]
     with path.open("w") as file:
         file.write(", ".join(names) + "\n")
         file.writelines(f"{n + 1}, 0, {n / 30:.3f}, 0.98, 1, {tails[n % 100]}\n" for n in range(rows))
@@ -40,7 +50,7 @@ def compare(title, path, columns, **options):
         pl.read_csv(path, columns=columns, schema_overrides=dict.fromkeys(columns, pl.Float64), **options)
 
     best = {}
-    for _ in range(7):
+    for _ in range(15):
         for name, read in (("gazewise", lambda: read_log(path)), ("polars", bare)):
             wall, cpu = time.perf_counter(), time.process_time()
             read()

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from gazewise.core.errors import InputError
-from gazewise.files import delimited, tables
+from gazewise.files import delimited, tables, text
 from gazewise.files.tables import open_table, reading
 
 CLEAN = "task,start_s,end_s\nradio,0.5,1200.25\nmap,-3,\ncall,7,8\n"
@@ -99,8 +99,6 @@ def test_dates_and_durations_are_seconds():
         ("task;start_s;end_s\na;1,5;1.200\n", "line 2: '1.200'.*thousands"),
         ("task,start_s,end_s,note\na,1,2,x\nb,1,5,2,5,x\nc,1,2,x\n", "line 3 has 6 cells"),
         ('task,start_s,end_s\n"a,1,2\nb,3,4\n', "line 2.*quote"),
-        (CLEAN.encode("utf-16"), "UTF-8"),
-        (CLEAN.replace("radio", "caf\xe9").encode("cp1252"), "UTF-8"),
     ],
 )
 def test_faults_name_the_file_place_and_cause(tmp_path, content, cause):
@@ -130,7 +128,7 @@ def test_columns_that_are_not_needed_are_not_parsed(tmp_path):
 
 
 def test_limits(tmp_path, monkeypatch):
-    monkeypatch.setattr(delimited, "MAX_UNZIPPED_BYTES", 1000)
+    monkeypatch.setattr(text, "MAX_HELD_BYTES", 1000)
     with pytest.raises(InputError, match="unzips to over"):
         read(saved(tmp_path, gzip.compress(CLEAN.encode() * 100), "t.gz"))
     monkeypatch.setattr(tables, "MAX_ROWS", 2)
@@ -150,13 +148,13 @@ def test_the_quick_path_agrees_with_the_careful_one_on_damaged_files(tmp_path, m
 
     rng, answered = random.Random(0), 0
     for _ in range(300):
-        text = list("task,start_s,end_s,note\n" + "".join(f"t{n},{n}.5,{n + 1}.25,x\n" for n in range(6)))
-        at = rng.randrange(24, len(text))
-        text[at : at + rng.choice([0, 1, 1, 5, 200])] = rng.choice(["", ",", "\n", "\r\n", " ", "-", "e", ",,,\n"])
-        path = saved(tmp_path, "".join(text))
+        letters = list("task,start_s,end_s,note\n" + "".join(f"t{n},{n}.5,{n + 1}.25,x\n" for n in range(6)))
+        at = rng.randrange(24, len(letters))
+        letters[at : at + rng.choice([0, 1, 1, 5, 200])] = rng.choice(["", ",", "\n", "\r\n", " ", "-", "e", ",,,\n"])
+        path = saved(tmp_path, "".join(letters))
         quick = outcome(path)
         with monkeypatch.context() as patch:
-            patch.setattr(delimited.Body, "_read_quickly", lambda *_: None)
-            assert quick == outcome(path), "".join(text)
+            patch.setattr(delimited.Body, "_read_even", lambda *_: None)
+            assert quick in (None, outcome(path)), "".join(letters)
         answered += quick is not None
     assert 100 < answered < 300

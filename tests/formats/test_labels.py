@@ -99,7 +99,7 @@ def test_maps_of_names(tmp_path):
     [
         ("zone,start_s,end_s\nroad,2,1\n", "line 2: the end .* before the start"),
         ("zone,start_s,end_s\nroad,2,\n", "line 2: 'end_s' has no value"),
-        ("zone,start_s,end_s\nroad,1:30,2:00\n", "line 2: '1:30'"),
+        ("zone,start_s,end_s\nroad,1:30,2:75\n", "line 2: '2:75'"),
         ("time_s,zone\n1,road\n0,road\n", "line 3: time runs backwards"),
         ("Time,Behavior,Status\n1,road,START\n", "line 2: 'road' starts and never stops"),
         ("Time,Behavior,Status\n1,road,STOP\n", "line 2: 'STOP' is out of turn"),

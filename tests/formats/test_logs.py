@@ -47,7 +47,7 @@ def test_the_callers_arrays_are_left_alone():
         ({"time_s": None}, "no column 'time_s'"),
         ({"gaze_pitch_deg": None}, "no column 'gaze_pitch_deg'"),
         ({"gaze_yaw_deg": None, "gaze_pitch_deg": None, "x": TIME_S}, "column map"),
-        ({"head_yaw_rad": TIME_S, "head_pitch_rad": TIME_S}, "no column 'head_yaw_deg'"),
+        ({"head_yaw": TIME_S, "head_pitch": TIME_S}, "'head_yaw' states no unit"),
         ({"time_s": TIME_S % 10}, "row 601: time runs backwards"),
         ({"time_s": TIME_S * 1000}, "not in seconds"),
         ({"time_s": TIME_S / 60}, "5 to 1000"),
@@ -157,7 +157,7 @@ def test_a_column_map(tmp_path):
         ('unit = "rad", ', "", "map.toml: gaze: give either"),
         ("lost_when", "lost", "map.toml: gaze.lost: there is no such setting"),
         ("ok != 1", "not ok", "map.toml: .*valid == 0"),
-        ('"ms"', '"frames"', "map.toml: .*rate_hz"),
+        ('"ms"', '"frames"', "log.csv: .*give the frame rate"),
     ],
 )
 def test_faults_in_a_column_map(tmp_path, right, wrong, cause):

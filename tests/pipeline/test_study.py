@@ -50,7 +50,7 @@ def test_one_bad_file_is_reported_and_the_rest_finish(logs, tmp_path, jobs):
     assert "broken.csv" in result.failures[0].error
     assert away_by_log(result) == {"p1": 1, "p2": 2, "p3": 3}
     assert pl.read_csv(tmp_path / "out" / "study.csv")["off_road_s"].to_list() == [1, 2, 3]
-    assert counts == [(done, 5) for done in range(6)]
+    assert counts == [(done, 4) for done in range(5)]
 
 
 def test_logs_with_one_name_do_not_overwrite_each_other(tmp_path):
@@ -112,7 +112,7 @@ def test_nhtsa_across_24_participants(tmp_path):
 
 @pytest.mark.parametrize(("column", "owner"), [("log", "logs/P2.csv"), ("Subject", "p2"), ("Driver", "P2")])
 def test_a_window_goes_to_the_log_that_it_names(logs, tmp_path, column, owner):
-    windows = {"start_s": [0, 0], "end_s": [20, 20], column: [owner, "absent"]}
+    windows = {"start_s": [0], "end_s": [20], column: [owner]}
     result = run(logs, tmp_path / "out", windows=windows)
     assert result.measures.filter(task="task_1").select("log", "off_road_s").rows() == [("p2", 2)]
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -39,6 +39,13 @@ class Zone:
     role: Role
     share: float  # usual share of time; only the ratios between zones matter
     corners_m: np.ndarray | None = None  # (V, 3) right, up, forward, when the zone is a 3-D panel
+
+    def __post_init__(self) -> None:
+        outline = np.asarray(self.outline_deg)
+        if outline.ndim != 2 or outline.shape[1] != 2 or len(outline) < 3 or not np.isfinite(outline).all():
+            raise InputError(f"zone '{self.name}' needs three or more corners, each a finite yaw and pitch")
+        if self.role not in get_args(Role) or not self.share > 0:
+            raise InputError(f"zone '{self.name}' needs a share above 0, and a role: {', '.join(get_args(Role))}")
 
     @classmethod
     def polygon(

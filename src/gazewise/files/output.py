@@ -1,8 +1,8 @@
-"""Writing results so that no half-written file ever has a result's name."""
+"""Writing results so that no half-written file ever has a result's name, and no two runs mix theirs."""
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gazewise.core.errors import InputError
@@ -18,6 +18,30 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keep other runs out of a folder. The system lets go of it if this process dies."""
+    from filelock import FileLock, Timeout
+
+    is_new, path = not folder.exists(), folder / ".gazewise.lock"
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another run is writing to {folder}; wait for it, or choose another folder") from None
+    try:
+        with held:
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # Windows removes it only once it is let go
+                    path.unlink()
+    finally:
+        if is_new:
+            with suppress(OSError):  # unless it is empty
+                folder.rmdir()
 
 
 def refuse_overwriting(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:

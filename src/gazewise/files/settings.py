@@ -1,5 +1,6 @@
-"""TOML files that users write, checked against a pydantic model."""
+"""TOML files that users write, checked against a pydantic model, and JSON files that their programs write."""
 
+import json
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from gazewise.core.errors import InputError
+from gazewise.files.text import decode
 
 MAX_SETTINGS_BYTES = 1 << 20
+MAX_DOCUMENT_BYTES = 256 << 20
 _PLAINER = {"extra_forbidden": "there is no such setting; check its spelling", "missing": "this is missing; add it"}
 
 
@@ -26,9 +29,18 @@ def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_SETTINGS_BYTES:
         raise InputError(f"it is over {MAX_SETTINGS_BYTES >> 20} MB, too large for a file of settings; check the path")
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(decode(path.read_bytes()))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"this is not valid TOML: {error}") from None
+
+
+def read_json(path: Path) -> Any:
+    if path.stat().st_size > MAX_DOCUMENT_BYTES:
+        raise InputError(f"it is over the limit of {MAX_DOCUMENT_BYTES >> 20} MB; remove what is not needed from it")
+    try:
+        return json.loads(decode(path.read_bytes()))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"this is not valid JSON: {error}") from None
 
 
 def checked(model: type[Model], content: Mapping[str, Any]) -> Model:

@@ -1,18 +1,17 @@
 """The one table reader: CSV, TSV, gzip, Parquet, xlsx, Polars and pandas tables and arrays.
 
 table = open_table(source, ["start_s", "end_s"])       # finds the header
-rows = table.read(numbers=["start_s", "end_s"], texts=["task"])
+rows = table.read(numbers={"start_s": "s", "end_s": "s"}, texts=["task"])
 """
 
 import csv
+import logging
 import os
 import re
-import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -20,23 +19,19 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError, about
-from gazewise.files.delimited import LINE, SEPARATORS, Body, Text, split_line
-from gazewise.files.numbers import to_numbers
+from gazewise.files.delimited import LINE, SEPARATORS, WIDTH, Body, cut_lines, split_line
+from gazewise.files.header import Column, Header, expected_keys, header_score, trimmed
+from gazewise.files.numbers import BLANKS, element_of, to_numbers
+from gazewise.files.text import Text
+from gazewise.files.units import is_unit
 
 Source: TypeAlias = Any  # a path, a Polars or pandas table, or a mapping of names to arrays
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".gz", ".parquet", ".pq", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".log", ".dat", ".gz", ".parquet", ".pq", ".xlsx")
 MAX_ROWS = 20_000_000
 MAX_PREAMBLE_LINES = 200
-_PUNCTUATION = re.compile(r"[\W_]+")
-_SECONDS = re.compile(r"[\[(]?(s|sec|seconds?|-|)[\])]?", re.IGNORECASE)
-_ANY_UNIT = re.compile(r"[\[(]?(\D{0,12}|0\D+1)[\])]?")
-
-
-@lru_cache(maxsize=4096)
-def name_key(name: str) -> str:
-    """Names match whatever their letter case, spacing and punctuation: 'Time (s)' is 'time_s'."""
-    return _PUNCTUATION.sub("", unicodedata.normalize("NFKC", name)).casefold()
+_COMMENT = re.compile(r'"?#[^\t,;]*$|"#file:')
+_ANY_UNIT = re.compile(r"\D{1,16}|0(-|\.\.+| to )1|1/\D+")
 
 
 def is_path(source: object) -> bool:
@@ -49,14 +44,17 @@ def reading(source: Source) -> Iterator[None]:
     with about(source) if is_path(source) else nullcontext():
         try:
             yield
-        except UnicodeDecodeError:
-            raise InputError("this is not UTF-8 text; save it as UTF-8 (in Excel, 'CSV UTF-8')") from None
         except FileNotFoundError:
             raise InputError("there is no such file; check the path") from None
         except OSError as error:
             raise InputError(f"it cannot be read ({error.strerror or error})") from None
         except (pl.exceptions.PolarsError, csv.Error) as error:
             raise InputError(f"it cannot be read as a table ({str(error).splitlines()[0]})") from None
+
+
+def notice(source: Source, text: str) -> None:
+    """Tell the user of something in a source that was not used."""
+    logging.getLogger("gazewise").warning(f"{source}: {text}" if is_path(source) else text)
 
 
 @dataclass(frozen=True)
@@ -72,8 +70,9 @@ class Rows:
         """For messages: 'line 12'."""
         return f"{self.noun} {self.lines[int(row)]}"
 
-    def filter(self, keep: pl.Series) -> "Rows":
-        return Rows(self.data.filter(keep), self.lines.filter(keep), self.noun, self.left_out)
+    def filter(self, keep: pl.Series | np.ndarray) -> "Rows":
+        keep = pl.Series(keep)
+        return replace(self, data=self.data.filter(keep), lines=self.lines.filter(keep))
 
     def require_filled(self, *names: str) -> None:
         for name in names:
@@ -81,126 +80,120 @@ class Rows:
                 raise InputError(f"{self.place(self.data[name].is_null().arg_true()[0])}: '{name}' has no value")
 
 
-class Table(ABC):
+class Table(Header, ABC):
     """A table whose header has been found and whose cells have not yet been parsed."""
 
-    names: list[str]
     noun = "row"
     separator = ""
+    has_header = True
+    top_row: list[str]  # of a text file, whether or not it is the header
 
     @abstractmethod
-    def _cells(self, columns: list[int], numbers: set[int], recording: bool) -> tuple[pl.DataFrame, bool]:
-        """These columns, named by index, and LINE; and whether a cut last line was dropped."""
+    def _cells(self, columns: list[int], numbers: set[int]) -> pl.DataFrame:
+        """These columns, named by index, and LINE."""
 
-    @cached_property
-    def _keys(self) -> list[str]:
-        return [name_key(name) for name in self.names]
-
-    def has(self, *names: str) -> bool:
-        return all(name_key(name) in self._keys for name in names)
-
-    def find(self, *names: str) -> str | None:
-        """The table's own spelling of the first of these names that it has."""
-        return next((self.names[self._index(name)] for name in names if self.has(name)), None)
-
-    def require(self, *names: str) -> str:
-        """Like `find`, but none of them is an error."""
-        self._index(found := self.find(*names) or names[0])
-        return found
-
-    def listing(self) -> str:
-        """For messages: the first names."""
-        return ", ".join(repr(name[:40]) for name in self.names[:12]) + (", ..." if len(self.names) > 12 else "")
-
-    def _index(self, name: str) -> int:
-        key = name_key(name)
-        alike = [index for index, other in enumerate(self._keys) if other == key]
-        matches = [index for index in alike if self.names[index] == name] or alike
-        if not matches:
-            raise InputError(f"there is no column '{name}' (found {self.listing()}); add or rename one")
-        if len(matches) > 1:
-            raise InputError(f"{len(matches)} columns are called '{name}'; rename or remove all but one")
-        return matches[0]
-
-    def read(self, numbers: Iterable[str] = (), texts: Iterable[str] = (), *, recording: bool = False) -> Rows:
+    def read(
+        self,
+        numbers: Iterable[str] | Mapping[str, str | None] = (),
+        texts: Iterable[str] = (),
+        *,
+        declared: Collection[str] = (),
+        recording: bool = False,
+    ) -> Rows:
         """Parse these columns alone: numbers as finite Float64, texts as stripped strings.
 
-        A `recording` was written by a machine, which may have been stopped in the middle of its last line.
+        `numbers` may give the unit in which each is wanted; for those `declared`, the user says that it is in that one.
+        A `recording` was written by a machine, which may have been stopped in the middle of a line.
         """
-        number_at = {name: self._index(name) for name in numbers}
-        text_at = {name: self._index(name) for name in texts}
-        columns = sorted({*number_at.values(), *text_at.values()})
-        cells, cut = self._cells(columns, set(number_at.values()) - set(text_at.values()), recording)
+        wanted = dict(numbers) if isinstance(numbers, Mapping) else dict.fromkeys(numbers)
+        number_at = {name: self.column(name, unit) for name, unit in wanted.items()}
+        text_at = {name: self.column(name).index_in_table for name in texts}
+        as_text = {*text_at.values(), *(at.index_in_table for at in number_at.values() if at.element is not None)}
+        columns = sorted({at.index_in_table for at in number_at.values()} | as_text)
+        cells = self._cells(columns, set(columns) - as_text)
         if cells.height > MAX_ROWS:
             raise InputError(f"it has {cells.height:,} rows and the limit is {MAX_ROWS:,}; split it")
-        raw = cells.select(LINE, *(pl.col(str(index)).alias(name) for name, index in number_at.items()))
-        if number_at and cells.height and _is_units_row(raw.row(0)[1:], _ANY_UNIT if recording else _SECONDS):
-            cells, raw = cells[1:], raw[1:]
-        rows = Rows(raw, cells[LINE], self.noun)
-        parsed = to_numbers(raw.drop(LINE), rows.place, self.separator)
-        data = pl.DataFrame(
-            [_finite(column) for column in parsed]
-            + [_stripped(cells[str(index)]).alias(name) for name, index in text_at.items()]
-        )
-        rows = Rows(data, rows.lines, self.noun, {"cut last line": 1} if cut else {})
+        below = _row_of_units(cells, number_at, recording)
+        cells, left_out = cells[1:] if below else cells, dict[str, int]()
+        if recording and WIDTH in cells.columns:
+            cells, left_out = _without_cut_lines(cells, len(self.names))
+        units = {
+            name: (self.unit_of(number_at[name], unit, below=below.get(name, ""), declared=name in declared), unit)
+            for name, unit in wanted.items()
+            if unit
+        }
+        rows = Rows(cells, cells[LINE], self.noun, left_out)
+        raw = [element_of(cells[str(at.index_in_table)], at.element).alias(name) for name, at in number_at.items()]
+        parsed = to_numbers(raw, units, rows.place, self.separator)
+        data = pl.DataFrame(parsed + [_stripped(cells[str(index)]).alias(name) for name, index in text_at.items()])
+        rows = replace(rows, data=data)
         if all(column.has_nulls() for column in data):
             rows = rows.filter(data.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
         return rows
-
-
-def _finite(column: pl.Series) -> pl.Series:
-    finite = column.is_finite()
-    return column if finite.all() else column.set(~finite.fill_null(True), None)
 
 
 def _stripped(column: pl.Series) -> pl.Series:
     return column.cast(pl.String).str.strip_chars().str.normalize("NFC").replace("", None)
 
 
-def _is_units_row(cells: Sequence[object], unit: re.Pattern[str]) -> bool:
-    return any(cells) and all(
-        cell is None or (isinstance(cell, str) and unit.fullmatch(cell.strip())) for cell in cells
-    )
+def _row_of_units(cells: pl.DataFrame, numbers: Mapping[str, Column], recording: bool) -> dict[str, str]:
+    """What the first row says of each column, if it holds units. A machine's file may have units that we lack."""
+    first = cells.row(0, named=True) if cells.height else {}
+    written = {name: first.get(str(at.index_in_table)) for name, at in numbers.items()}
+    if not all(cell is None or isinstance(cell, str) for cell in written.values()):
+        return {}
+    units = {name: (cell or "").strip(" [](){}") for name, cell in written.items()}
+    units = {name: unit for name, unit in units.items() if unit.lower() not in BLANKS}
+    fitting = (is_unit(unit) or (recording and _ANY_UNIT.fullmatch(unit)) for unit in units.values())
+    return units if all(fitting) else {}
+
+
+def _without_cut_lines(cells: pl.DataFrame, width: int) -> tuple[pl.DataFrame, dict[str, int]]:
+    cut = cut_lines(cells[WIDTH].to_numpy(), width)
+    counts = {"cut line": int(cut[:-1].sum()), "cut last line": int(cut[-1:].sum())}
+    return cells.filter(~cut), {reason: count for reason, count in counts.items() if count}
 
 
 class _TextTable(Table):
     noun = "line"
 
-    def __init__(self, text: Text, expected: set[str], headless: Sequence[str]) -> None:
-        lines = text.first_lines()[:MAX_PREAMBLE_LINES]
+    def __init__(self, text: Text, expected: frozenset[str], headless: Sequence[str]) -> None:
+        lines = text.first_lines(MAX_PREAMBLE_LINES)
         filled = [number for number, line in enumerate(lines) if line.strip()]
         if not filled:
             raise InputError("it is empty, or does not start with lines of text")
-        best, above = 0, filled[0]
+        best, above = 0, next((number for number in filled if not _COMMENT.match(lines[number])), filled[0])
         self.separator = max(SEPARATORS, key=lines[above].count)
-        if headless and self.separator not in lines[above]:
+        if self.separator not in lines[above]:
             self.separator = " "
+        self.top_row = trimmed(split_line(lines[above], self.separator))
         for number in filled:
             for separator in [mark for mark in SEPARATORS if mark in lines[number]] or [" "]:
-                score = _header_score(split_line(lines[number], separator), expected)
+                score = header_score(split_line(lines[number], separator), expected)
                 if score > best:
                     best, above, self.separator = score, number, separator
             if best > 2:
                 break
-        self.names = _trimmed(split_line(lines[above], self.separator))
+        names = trimmed(split_line(lines[above], self.separator))
         if headless and not best:
             width = len(split_line(lines[above], self.separator))
-            self.names = [*headless, *[""] * width][:width]
-            above -= 1
-        self._body = Body(text, self.separator, above + 1, self.names)
+            names, above, self.has_header = [*headless, *[""] * width][:width], above - 1, False
+        first_row = next((split_line(lines[number], self.separator) for number in filled if number > above), [])
+        super().__init__(names, first_row)
+        self._body = Body(text, self.separator, above + 1, len(names))
 
-    def _cells(self, columns: list[int], numbers: set[int], recording: bool) -> tuple[pl.DataFrame, bool]:
-        return self._body.read(columns, numbers, recording)
+    def _cells(self, columns: list[int], numbers: set[int]) -> pl.DataFrame:
+        return self._body.read(columns, numbers)
 
 
 class _FrameTable(Table):
-    def __init__(self, frame: pl.LazyFrame, names: Sequence[str], first_row: int = 1) -> None:
-        self._frame, self._first_row = frame, first_row
-        self.names = [name.strip() for name in names]
+    def __init__(self, frame: pl.LazyFrame, names: Sequence[str], first_number: int = 1) -> None:
+        super().__init__(names, next(frame.head(1).collect().iter_rows(), ()))
+        self._frame, self._first_number = frame, first_number
 
-    def _cells(self, columns: list[int], numbers: set[int], recording: bool) -> tuple[pl.DataFrame, bool]:
+    def _cells(self, columns: list[int], numbers: set[int]) -> pl.DataFrame:
         chosen = self._frame.select(pl.nth(index).alias(str(index)) for index in columns).head(MAX_ROWS + 1)
-        return chosen.collect().with_row_index(LINE, self._first_row), False
+        return chosen.collect().with_row_index(LINE, self._first_number)
 
 
 class _ArrayTable(Table):
@@ -210,15 +203,16 @@ class _ArrayTable(Table):
         if hasattr(source, "reset_index") and source.index.name not in (None, *source.columns):
             source = source.reset_index()
         self._arrays = [array for _, array in source.items()]
-        self.names = [str(name).strip() for name in source]
+        first_row = [next(iter(array), None) if np.iterable(array) else None for array in self._arrays]
+        super().__init__(map(str, source), first_row)
 
-    def _cells(self, columns: list[int], numbers: set[int], recording: bool) -> tuple[pl.DataFrame, bool]:
+    def _cells(self, columns: list[int], numbers: set[int]) -> pl.DataFrame:
         arrays = {index: np.asarray(self._arrays[index]) for index in columns}
         if len({array.shape for array in arrays.values()}) > 1 or any(array.ndim != 1 for array in arrays.values()):
             shapes = ", ".join(f"{self.names[index]} {array.shape}" for index, array in arrays.items())
             raise InputError(f"the columns must be flat arrays of one length, but their shapes are {shapes}")
         cells = pl.DataFrame(_series(array).alias(str(index)) for index, array in arrays.items())
-        return cells.with_row_index(LINE, 1), False
+        return cells.with_row_index(LINE, 1)
 
 
 def _series(array: np.ndarray) -> pl.Series:
@@ -230,44 +224,18 @@ def _series(array: np.ndarray) -> pl.Series:
     return pl.Series([None if text in ("None", "nan", "<NA>", "NaT") else text for text in texts], dtype=pl.String)
 
 
-def _header_score(cells: Sequence[str], expected: set[str]) -> int:
-    return len(expected.intersection(map(name_key, cells)))
-
-
-def _trimmed(cells: Sequence[str | None]) -> list[str]:
-    """A header's names, without the blank ones that a trailing separator leaves."""
-    names = [(cell or "").strip() for cell in cells]
-    while names and not names[-1]:
-        names.pop()
-    return names
-
-
-def _open_workbook(path: Path, expected: set[str]) -> Table:
-    """The sheet and the row that have the most of the expected names."""
-    import fastexcel
-
-    try:
-        book = fastexcel.read_excel(path.read_bytes())
-        sheets = [book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names]
-        grids = [pl.DataFrame(sheet) for sheet in sheets if sheet.height]
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"it cannot be read as a workbook ({str(error).splitlines()[0]}); save it again") from None
-    rows = [(grid, *row) for grid in grids for row in enumerate(map(_trimmed, grid.head(MAX_PREAMBLE_LINES).rows()))]
-    if not rows:
-        raise InputError("the workbook is empty")
-    grid, above, names = max(rows, key=lambda row: (_header_score(row[2], expected), bool(row[2])))
-    return _FrameTable(grid.lazy().slice(above + 1), names, above + 2)
-
-
 def open_table(source: Source, expected: Iterable[str], *, headless: Sequence[str] = ()) -> Table:
     """Find the header: the row near the top with the most of the `expected` names. Call this inside `reading`.
 
     A text file that has none of them is given the names in `headless`, if any, and all its lines are rows.
     """
     if is_path(source):
-        path, keys = Path(source), set(map(name_key, expected))
+        path, keys = Path(source), expected_keys(expected)
         if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
-            return _open_workbook(path, keys)
+            from gazewise.files.workbooks import read_sheet
+
+            grid, above = read_sheet(path, keys, MAX_PREAMBLE_LINES)
+            return _FrameTable(grid.lazy().slice(above + 1), trimmed(grid.row(above)), above + 2)
         if path.suffix.lower() not in (".parquet", ".pq"):
             return _TextTable(Text.load(path), keys, headless)
         source = pl.scan_parquet(path, glob=False)

@@ -12,7 +12,8 @@ from gazewise.core.errors import InputError
 from gazewise.drive.cabin import USUAL_ZONES, Cabin, Role, Zone
 from gazewise.drive.vehicles import CABIN_NAMES, built_in_cabin
 from gazewise.files.settings import Settings, checked, read_toml
-from gazewise.files.tables import name_key, reading
+from gazewise.files.tables import reading
+from gazewise.files.units import name_key
 
 MAX_CORNERS = 200
 _MAX_REACH_M = 1000  # far enough for a "road" panel, and near enough to catch millimetres
@@ -35,21 +36,27 @@ class _ZoneFile(Settings):
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
         shapes = [self.yaw_deg or self.pitch_deg, self.polygon_deg, self.corners_m]
-        if sum(map(bool, shapes)) != 1 or bool(self.yaw_deg) != bool(self.pitch_deg):
-            raise ValueError("give one shape: yaw_deg with pitch_deg, or polygon_deg, or corners_m")
+        if sum(map(bool, shapes)) > 1 or bool(self.yaw_deg) != bool(self.pitch_deg):
+            raise ValueError(_ONE_SHAPE)
         return self
 
-    def zone(self, name: str, eye_m: np.ndarray | None) -> Zone:
+    def zone(self, name: str, eye_m: np.ndarray | None, before: Zone | None) -> Zone:
+        """What is not written is as `before`, in the cabin that this one extends."""
+        role, share = (self.role or before.role, self.share or before.share) if before else (self.role, self.share)
+        if not (self.yaw_deg or self.polygon_deg or self.corners_m):
+            if before is None:
+                raise InputError(f"zones.{name}: {_ONE_SHAPE}")
+            return Zone.polygon(name, before.outline_deg, role, share)
         if self.yaw_deg and self.pitch_deg:
             yaw, pitch = ((min(span), max(span)) for span in (self.yaw_deg, self.pitch_deg))
-            return Zone.box(name, yaw, pitch, self.role, self.share)
+            return Zone.box(name, yaw, pitch, role, share)
         if self.polygon_deg:
-            zone = Zone.polygon(name, np.array(self.polygon_deg), self.role, self.share)
+            zone = Zone.polygon(name, np.array(self.polygon_deg), role, share)
             corners = zone.outline_deg
         elif eye_m is None:
             raise InputError(f"zone '{name}' is a panel, so the file needs eye_m = [right, up, forward] at its top")
         else:
-            zone = Zone.panel(name, np.array(self.corners_m), eye_m, self.role, self.share)
+            zone = Zone.panel(name, np.array(self.corners_m), eye_m, role, share)
             corners = zone.outline_deg[:: len(zone.outline_deg) // len(self.corners_m or ())]
             if np.abs(np.diff(zone.outline_deg[:, 0])).max() > 180:
                 raise InputError(f"zone '{name}' lies across the line straight behind the eye; {_AXES}")
@@ -58,6 +65,7 @@ class _ZoneFile(Settings):
         return zone
 
 
+_ONE_SHAPE = "give one shape: yaw_deg with pitch_deg, or polygon_deg, or corners_m"
 _AXES = "points are [right, up, forward]"
 
 
@@ -65,7 +73,25 @@ class _CabinFile(Settings):
     version: Literal[1] = 1
     name: str | None = None
     eye_m: Point | None = None
-    zones: dict[str, _ZoneFile]
+    extends: str | None = None
+    without: list[str] = Field([])  # zones of the cabin that is extended
+    zones: dict[str, _ZoneFile] = Field({})
+
+    def all_zones(self, eye_m: np.ndarray | None) -> tuple[Zone, ...]:
+        if self.extends and _built_in_name(self.extends) not in CABIN_NAMES:
+            raise InputError(f"extends: choose from {', '.join(CABIN_NAMES)}")
+        base = {zone.name: zone for zone in built_in_cabin(_built_in_name(self.extends)).zones} if self.extends else {}
+        for name in map(_zone_name, dict.fromkeys(self.without)):
+            if not base.pop(name, None):
+                raise InputError(f"without: '{name}' is no zone of a cabin that this one extends; check its spelling")
+        names = list(map(_zone_name, self.zones))
+        own = [each.zone(name, eye_m, base.get(name)) for name, each in zip(names, self.zones.values(), strict=True)]
+        base |= {zone.name: zone for zone in own if zone.name in base}
+        return (*base.values(), *(zone for zone in own if base.get(zone.name) is not zone))
+
+
+def _built_in_name(written: object) -> str:
+    return str(written).lower().replace("_", "-")
 
 
 def _edges_cross(corners: np.ndarray) -> bool:
@@ -88,7 +114,7 @@ def read_cabin(source: "str | os.PathLike[str] | Cabin") -> Cabin:
     """A built-in cabin by name (sedan, suv or truck, with -rhd for right-hand drive), or a TOML file's."""
     if isinstance(source, Cabin):
         return source
-    if (name := str(source).lower().replace("_", "-")) in CABIN_NAMES:
+    if (name := _built_in_name(source)) in CABIN_NAMES:
         return built_in_cabin(name)
     with reading(source):
         path = Path(source)
@@ -96,7 +122,7 @@ def read_cabin(source: "str | os.PathLike[str] | Cabin") -> Cabin:
             raise InputError(f"this is neither a file nor a built-in cabin ({', '.join(CABIN_NAMES)})")
         file = checked(_CabinFile, read_toml(path))
         eye_m = np.array(file.eye_m) if file.eye_m else None
-        zones = tuple(zone.zone(_zone_name(name), eye_m) for name, zone in file.zones.items())
+        zones = file.all_zones(eye_m)
         cabin = Cabin(file.name or path.stem, zones, eye_m)
         if max(np.abs(zone.outline_deg).max() for zone in zones) < _RADIAN_CABIN_DEG:
             raise InputError("every zone lies within a few degrees of straight ahead; give degrees, not radians")

@@ -1,80 +1,134 @@
 """Tables whose rows are spans of time, under the names that people, BORIS and ELAN give their columns."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
 from gazewise.core.errors import InputError
-from gazewise.files.tables import Rows, Table, name_key
+from gazewise.files.header import without_unit
+from gazewise.files.tables import Rows, Source, Table, is_path, open_table
+from gazewise.files.units import name_key
+from gazewise.formats import boris, elan
+from gazewise.formats.clocks import DAY_S
+from gazewise.formats.recordings import role_of
 
-_STARTS, _ENDS = ("start", "begin", "onset", "from"), ("end", "stop", "offset", "to")
-# How a name may end, in order of preference. ELAN writes "Begin Time - ss.msec".
-_UNITS = {
-    "s": ("s", "sec", "seconds", "ss.msec", "hh:mm:ss.ms"),
-    "ms": ("ms", "msec"),
-    "frames": ("frame", "frames"),
-    "unstated": ("",),
-}
+_STARTS, _ENDS, _DURATIONS = ("start", "begin", "onset", "from"), ("end", "stop", "offset", "to"), ("duration",)
 _KEPT_IN_LOWER_CASE = ("task", "log", "participant", "condition", "subject")
-_EDGE_COLUMNS = ("Status", "Behavior type")
+_PROJECTS = {".boris": boris.read_project, ".eaf": elan.read_project}
 
 
-def _spellings(words: Sequence[str], unit: str) -> list[str]:
-    names = [f"{word}{middle}_{end}".rstrip("_") for end in _UNITS[unit] for word in words for middle in ("", "_time")]
-    return names + [f"frame_{word}" for word in words if unit == "frames"]
+def _stems(words: Iterable[str]) -> list[str]:
+    return [f"{word}{middle}" for word in words for middle in ("", "_time")]
 
 
-INTERVAL_NAMES = [name for unit in _UNITS for name in _spellings((*_STARTS, *_ENDS, "duration"), unit)]
-EXPECTED = [*INTERVAL_NAMES, *_EDGE_COLUMNS, "Time", "Behavior"]
+def _in_frames(words: Sequence[str]) -> list[str]:
+    return [f"{stem}_{end}" for end in ("frame", "frames") for stem in _stems(words)] + [f"frame_{w}" for w in words]
+
+
+_EDGES = (*_STARTS, *_ENDS, *_DURATIONS)
+_TIME_KEYS = set(map(name_key, [*_stems(_EDGES), *_in_frames(_EDGES)]))
+EXPECTED = [*_stems(_EDGES), *_in_frames(_EDGES), *boris.NAMES, *elan.TIME_FORMATS[:3]]
+
+
+def open_coded(source: Source, expected: Iterable[str]) -> Table:
+    """Like `open_table`, for what coding programs save too."""
+    if is_path(source) and (read_project := _PROJECTS.get(Path(source).suffix.lower())):
+        source = read_project(Path(source))
+    table = open_table(source, [*EXPECTED, *expected])
+    if table.separator and (header := boris.old_header(table.names)):
+        return open_table(source, [], headless=header)
+    if table.separator and (header := elan.default_header(table.top_row)):
+        return open_table(elan.read_default_export(source, header), [])
+    table.rename(elan.in_english(table.names))
+    return table
 
 
 def has_intervals(table: Table) -> bool:
-    return _has_edges(table) or any(table.find(*_spellings(_STARTS, unit)) for unit in _UNITS)
+    return boris.has_edges(table) or bool(_timed(table, _STARTS) or table.find(*_stems(_STARTS), *_in_frames(_STARTS)))
 
 
-def _has_edges(table: Table) -> bool:
-    return table.has("Time", "Behavior") and bool(table.find(*_EDGE_COLUMNS))
+def _timed(table: Table, words: Sequence[str]) -> str | None:
+    """The name under which a column that states a unit of time is read as seconds."""
+    found = {name: table.locate(name, "s") for name in (f"{stem}_s" for stem in _stems(words))}
+    return next((name for name, at in found.items() if at and not _counts_frames(at.unit)), None)
+
+
+def _counts_frames(unit: str | None) -> bool:
+    return name_key(unit or "") in ("frame", "frames")
 
 
 def read_intervals(table: Table, rate_hz: float | None = None) -> Rows:
-    """`start_s`, `end_s` and every other named column, as text. With `rate_hz`, bare numbers are inclusive frames."""
-    if _has_edges(table):
-        return _pair_edges(table)
-    unit = next((unit for unit in _UNITS if table.find(*_spellings(_STARTS, unit))), "s")
-    start = table.require(*_spellings(_STARTS, unit))
-    duration = None if table.find(*_spellings(_ENDS, unit)) else table.find(*_spellings(["duration"], unit))
-    end = duration or table.require(*_spellings(_ENDS, unit))
-    times = set(map(name_key, INTERVAL_NAMES))
-    others = [name for name in table.names if name_key(name) and name_key(name) not in times]
-    rows = _without_total(table.read([start, end], others), [start, end])
-    if table.has("Behavior", "Behavior type"):
-        rows = rows.filter(rows.data[table.require("Behavior type")].str.to_uppercase().ne_missing("POINT"))
-    rows.require_filled(start, end)
+    """`start_s`, `end_s` and every other named column, as text. A row that marks a moment has no `end_s`.
 
-    if unit == "unstated" and rate_hz:
-        unit = "frames"
-    elif unit == "unstated" and any("frame" in name_key(name) for name in table.names):
-        unit = "frames" if all((rows.data[name] % 1 == 0).all() for name in (start, end)) else "s"
-    if unit == "frames" and not rate_hz:
-        raise InputError(f"'{start}' seems to count frames; give the frame rate, or name it start_s if it is seconds")
-    per_s = rate_hz if unit == "frames" else 1000 if unit == "ms" else 1
-    last = pl.col(start) + pl.col(end) if duration else pl.col(end) + (unit == "frames")
-    if per_s == 1 and not duration:
-        return _spans(rows, pl.col(start), last, others)
-    return _spans(rows, (pl.col(start) / per_s).round(9), (last / per_s).round(9), others)  # so that neighbours meet
-
-
-def _spans(rows: Rows, start_s: pl.Expr, end_s: pl.Expr, others: Sequence[str]) -> Rows:
-    renamed = (pl.col(name).alias(_kept_name(name)) for name in others)
-    data = rows.data.select(start_s.alias("start_s"), end_s.alias("end_s"), *renamed)
-    data = data.with_columns(one_spelling(data[name]) for name in ("task", "condition") if name in data.columns)
+    With `rate_hz`, bare numbers are inclusive frames.
+    """
+    rows = boris.pair_edges(table) if boris.has_edges(table) else _read_spans(table, rate_hz)
+    data = rows.data.rename(kept_name)
     if data.is_empty():
         raise InputError("there are no spans of time under the header")
+    data = data.with_columns(one_spelling(data[name]) for name in ("task", "condition") if name in data.columns)
+    if "subject" in data.columns:
+        data = data.with_columns(pl.col("subject").replace(boris.NO_SUBJECT, None))
+    start_s, end_s = pl.col("start_s"), pl.col("end_s")
+    data = data.with_columns(end_s + DAY_S * ((start_s < DAY_S) & (end_s < start_s - DAY_S * 0.75)))  # over midnight
     backwards = (data["end_s"] < data["start_s"]).arg_true()
     if len(backwards):
         start, end = data.row(backwards[0])[:2]
         raise InputError(f"{rows.place(backwards[0])}: the end ({end:.15g} s) is before the start ({start:.15g} s)")
-    return Rows(data, rows.lines, rows.noun)
+    return replace(rows, data=data)
+
+
+def _read_spans(table: Table, rate_hz: float | None) -> Rows:
+    start, end, is_duration, form = _edge_columns(table)
+    edges = [start, end] if end else [start]
+    others = [name for name in table.names if name_key(name) and not _is_edge(name)]
+    rows = _without_total(table.read(dict.fromkeys(edges, None if form == "frames" else "s"), others), edges)
+    is_point = pl.lit(end is None)
+    if table.has("Behavior", "Behavior type"):
+        is_point |= pl.col(table.require("Behavior type")).str.to_uppercase().eq_missing("POINT")
+    rows.require_filled(start)
+    rows.filter(rows.data.with_columns(point=~is_point)["point"]).require_filled(*edges)
+
+    if form == "bare" and ":" not in table.under(table.column(start).index_in_table):
+        mentions_frames = any("frame" in name_key(name) for name in table.names)
+        if rate_hz or (mentions_frames and all((rows.data[name] % 1 == 0).all() for name in edges)):
+            form = "frames"
+    if form == "frames" and not rate_hz:
+        raise InputError(f"'{start}' seems to count frames; give the frame rate, or name it start_s if it is seconds")
+    first, last = pl.col(start), pl.col(end or start)
+    last = first + last if is_duration else last + (form == "frames")
+    if form == "frames":
+        first, last = first / rate_hz, last / rate_hz
+    if form == "frames" or is_duration:  # so that neighbours meet
+        first, last = first.round(9), last.round(9)
+    spans = first.alias("start_s"), pl.when(~is_point).then(last).alias("end_s")
+    return replace(rows, data=rows.data.select(*spans, *others))
+
+
+def _edge_columns(table: Table) -> tuple[str, str | None, bool, str]:
+    """The start's and the end's, whether that is a duration, and whether they are timed, in frames or bare."""
+    finders = {
+        "timed": lambda words: _timed(table, words),
+        "frames": lambda words: table.find(*_in_frames(words)),
+        "bare": lambda words: table.find(*_stems(words)),
+    }
+    form = next((form for form, find in finders.items() if find(_STARTS)), "timed")
+    start = finders[form](_STARTS) or table.require("start_s")
+    end, duration = finders[form](_ENDS), finders[form](_DURATIONS)
+    for index, name in enumerate(table.names) if not (end or duration) else ():
+        # Rows with no end mark changes, unless another column may be meant as the end.
+        is_number = re.fullmatch(r"[\d.,:]+", str(table.first_row[index] if index < len(table.first_row) else ""))
+        if _is_edge(name, (*_ENDS, *_DURATIONS)) or (is_number and not (_is_edge(name) or role_of(name))):
+            raise InputError(f"no end goes with its start; if '{name}' is one, call the two start_s and end_s")
+    return start, end or duration, bool(duration and not end), form
+
+
+def _is_edge(name: str, words: Sequence[str] = _EDGES) -> bool:
+    key = name_key(without_unit(re.sub(r" - \S+$", "", name)))
+    return key in _TIME_KEYS and any(word in key for word in words)
 
 
 def one_spelling(names: pl.Series) -> pl.Series:
@@ -82,7 +136,7 @@ def one_spelling(names: pl.Series) -> pl.Series:
     return names.to_frame().select(pl.first().first().over(pl.first().str.to_lowercase())).to_series()
 
 
-def _kept_name(name: str) -> str:
+def kept_name(name: str) -> str:
     return name_key(name) if name_key(name) in _KEPT_IN_LOWER_CASE else name
 
 
@@ -95,25 +149,3 @@ def _without_total(rows: Rows, numbers: list[str]) -> Rows:
     sums = rows.data[:-1].select(numbers).sum().row(0, named=True)
     summed = all(last[name] is None or abs(last[name] - sums[name]) < 0.01 for name in numbers)
     return rows.filter(rows.lines != rows.lines[-1]) if named and summed else rows
-
-
-def _pair_edges(table: Table) -> Rows:
-    """BORIS's tabular export has a row for each START and each STOP."""
-    edge = table.require(*_EDGE_COLUMNS)
-    keys = [table.require(name) for name in ("Observation id", "Subject", "Behavior") if table.has(name)]
-    rows = table.read(["Time"], [edge, *keys])
-    rows.require_filled("Time", edge)
-    opened: dict[tuple[str, ...], int] = {}
-    end_s: list[float | None] = [None] * rows.data.height
-    for row, (time_s, status, *cells) in enumerate(rows.data.iter_rows()):
-        key, status = tuple(cells), status.upper()
-        if status == "START" and key not in opened:
-            opened[key] = row
-        elif status == "STOP" and key in opened:
-            end_s[opened.pop(key)] = time_s
-        elif status != "POINT":
-            raise InputError(f"{rows.place(row)}: {status!r} is out of turn; each START needs one STOP after it")
-    for key, row in opened.items():
-        raise InputError(f"{rows.place(row)}: {key[-1]!r} starts and never stops; add its STOP")
-    ends = pl.Series(end_s, dtype=pl.Float64)
-    return _spans(rows.filter(ends.is_not_null()), pl.col("Time"), pl.lit(ends.drop_nulls()), keys)

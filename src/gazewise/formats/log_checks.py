@@ -5,20 +5,32 @@ from collections.abc import Callable
 import numpy as np
 
 from gazewise.core.errors import InputError
-from gazewise.formats.column_maps import Direction
+from gazewise.drive.log import MAX_SHARE, DriveLog
+from gazewise.formats.map_parts import Direction
 
 Place = Callable[[int], str]
 
 MIN_RATE_HZ, MAX_RATE_HZ = 5, 1000
 MAX_ANGLE_DEG = 720  # zero may be anywhere, so one turn is not enough
-MAX_QUALITY = 1.5  # a little over 1 is rounding; more is another scale
 _RATE_SLACK = 1.25
 # A head can keep within a few degrees for a while; eyes cannot.
 _STILL_S = {"gaze": 5.0, "head": 30.0}
 
 
-def repeated_times(time_s: np.ndarray, place: Place) -> np.ndarray:
-    """Which rows have the time of the row before. Time that runs backwards is an error."""
+def check_units(log: DriveLog) -> None:
+    """For a log that was built by hand. A head may keep very still, so it is judged only where there is no gaze."""
+    if not len(log):
+        raise InputError("the log has no frames")
+    check_rate(log.time_s)
+    kind = "head" if np.isnan(log.gaze_deg[:, 0]).all() else "gaze"
+    refuse_radians(log.time_s, getattr(log, f"{kind}_deg"), kind)
+
+
+def repeated_times(time_s: np.ndarray, place: Place, measured: np.ndarray | slice = np.s_[:]) -> np.ndarray:
+    """Which rows have the time of the row before. Time that runs backwards is an error.
+
+    So are many repeats among the rows that are `measured`, as against another sensor's.
+    """
     steps = np.diff(time_s, prepend=-np.inf)
     if (steps < 0).any():
         row = int(np.argmax(steps < 0))
@@ -27,7 +39,8 @@ def repeated_times(time_s: np.ndarray, place: Place) -> np.ndarray:
             "sort the rows by time or, if the clock was restarted, split the file there"
         )
     repeated = steps == 0
-    if repeated.mean() > 0.6:  # every row written twice is still only half
+    again = np.diff(time_s[measured], prepend=-np.inf) == 0
+    if again.sum() > 0.6 * len(again):  # every row written twice is still only half
         raise InputError(
             f"{repeated.sum():,} of {len(time_s):,} rows repeat the time of the row before; "
             "save the times with all their decimals"
@@ -39,7 +52,7 @@ def check_rate(time_s: np.ndarray) -> None:
     if len(time_s) < 3:
         return
     steps = np.diff(time_s)
-    slow = np.mean(steps > _RATE_SLACK / MIN_RATE_HZ) > 0.75
+    slow = np.count_nonzero(steps > _RATE_SLACK / MIN_RATE_HZ) > 0.75 * len(steps)
     if slow or steps.mean() * _RATE_SLACK * MAX_RATE_HZ < 1:
         raise InputError(
             f"rows are {np.median(steps):.3g} s apart, outside the limits of {MIN_RATE_HZ} to {MAX_RATE_HZ} a second; "
@@ -49,9 +62,9 @@ def check_rate(time_s: np.ndarray) -> None:
 
 def check_angles(angles_deg: np.ndarray, part: Direction, place: Place) -> None:
     """One impossible value, such as -999, is a tracker's mark for a lost frame and becomes NaN. Many are an error."""
-    wild = np.abs(angles_deg) > MAX_ANGLE_DEG
-    if not wild.any():
+    if not ((angles_deg > MAX_ANGLE_DEG).any() or (angles_deg < -MAX_ANGLE_DEG).any()):
         return
+    wild = np.abs(angles_deg) > MAX_ANGLE_DEG
     if len(np.unique(np.abs(angles_deg[wild]))) > 1:
         row, axis = np.argwhere(wild)[0]
         raise InputError(
@@ -63,7 +76,10 @@ def check_angles(angles_deg: np.ndarray, part: Direction, place: Place) -> None:
 
 def refuse_radians(time_s: np.ndarray, angles_deg: np.ndarray, kind: str) -> None:
     """Radians are small and yet move like a person. A constant does not move, and noise has no memory."""
-    if time_s[-1] - time_s[0] < _STILL_S[kind] or (np.abs(angles_deg[:, 1]) > np.pi / 2).any():
+    if time_s[-1] - time_s[0] < _STILL_S[kind] or any(
+        (np.abs(pitch) > np.pi / 2).any()
+        for pitch in (angles_deg[::100, 1], angles_deg[:, 1])  # a few usually tell
+    ):
         return
     yaw = angles_deg[~np.isnan(angles_deg[:, 0]), 0]
     if len(yaw) < 10 or np.abs(yaw).max() > 2 * np.pi:
@@ -77,12 +93,15 @@ def refuse_radians(time_s: np.ndarray, angles_deg: np.ndarray, kind: str) -> Non
         )
 
 
-def checked_quality(quality: np.ndarray, place: Place) -> np.ndarray | None:
-    """Within 0 to 1, or None for a column with nothing in it."""
-    if (quality > MAX_QUALITY).any():
-        row = int(np.argmax(quality > MAX_QUALITY))
+def checked_share(values: np.ndarray, name: str, place: Place) -> np.ndarray | None:
+    """A quality or an openness within 0 to 1, or None for a column with nothing in it."""
+    highest = np.fmax.reduce(values)
+    if highest > MAX_SHARE:
+        row, key = int(np.argmax(values > MAX_SHARE)), "quality_max" if name == "quality" else "open"
         raise InputError(
-            f"{place(row)}: the gaze quality is {quality[row]:g}, but must be 0 to 1; "
-            "rescale it, or give quality_max in a column map"
+            f"{place(row)}: the {name.replace('_', ' ')} is {values[row]:g}, but must be 0 to 1; "
+            f"rescale it, or give {key} in a column map"
         )
-    return None if np.isnan(quality).all() else np.clip(quality, 0, 1)
+    if np.isnan(highest):
+        return None
+    return np.clip(values, 0, 1)

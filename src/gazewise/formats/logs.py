@@ -1,164 +1,144 @@
 """A tracker's table to a DriveLog."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from gazewise.core.angles import wrap_deg
 from gazewise.core.errors import InputError
+from gazewise.drive.face.seats import Side
 from gazewise.drive.log import DriveLog
-from gazewise.files.tables import TABLE_SUFFIXES, Source, Table, name_key, open_table, reading
+from gazewise.files.tables import TABLE_SUFFIXES, Rows, Source, notice, open_table, reading
 from gazewise.formats import log_checks
-from gazewise.formats.column_maps import (
-    BUILT_IN_MAPS,
-    Clock,
-    ColumnMap,
-    Columns,
-    Face,
-    MapSource,
-    built_in_map,
-    read_column_map,
-)
+from gazewise.formats.clocks import unwrapped
+from gazewise.formats.column_maps import MapSource, candidate_maps
+from gazewise.formats.faces import drivers_rows
+from gazewise.formats.layouts import Layout, angles_found, best_map, clock_times, expected_names
+from gazewise.formats.map_parts import Columns, Direction
 
 LOG_SUFFIXES = TABLE_SUFFIXES
-_RIVAL_FACE_SHARE = 0.8  # faces seen this often, next to the commonest, are told apart by distance
 
 
-def read_log(source: Source, column_map: "MapSource | None" = None) -> DriveLog:
+def read_log(
+    source: Source,
+    column_map: "MapSource | None" = None,
+    *,
+    rate_hz: float | None = None,
+    driver_side: Side | None = None,
+    likely_side: Side = "right",
+) -> DriveLog:
     """Read and check a log: a path, a Polars or pandas table, or a mapping of column names to arrays.
 
-    gazewise's own columns, Smart Eye Pro and OpenFace are recognised. Any other tracker needs a `column_map`:
-    a TOML file, or a mapping of the same shape.
+    gazewise's own columns, Smart Eye Pro, OpenFace, py-feat and simulators' .dat files are recognised. Any other
+    tracker needs a `column_map`: a TOML file, or a mapping of the same shape. `rate_hz` is for logs that only count
+    frames. Of several faces the nearest is the driver's, or the one on the `likely_side` of the image between two
+    alike; `driver_side` states the side outright.
     """
+    if driver_side not in (None, "left", "right"):
+        raise InputError(f"the driver's side of the image is 'left' or 'right', not {driver_side!r}")
     if isinstance(source, DriveLog):
+        log_checks.check_units(source)
         return source
-    maps, written = _candidate_maps(column_map)
+    maps = candidate_maps(column_map)
     with reading(source):
-        table = open_table(source, [name for each in maps for name in each.columns])
-        return _read(table, _choose_map(table, maps, written), written)
-
-
-def is_log(path: Path, column_map: "MapSource | None" = None) -> bool:
-    """Whether a file in a folder is meant as a log. A damaged one is, so that its fault gets reported."""
-    if path.suffix.lower() not in LOG_SUFFIXES:
-        return False
-    maps, _ = _candidate_maps(column_map)
-    try:
-        with reading(path):
-            table = open_table(path, [name for each in maps for name in each.columns])
-    except InputError:
-        return True
-    return any(_directions_found(table, each) for each in maps)
-
-
-def _candidate_maps(column_map: "MapSource | None") -> tuple[list[ColumnMap], set[str]]:
-    if column_map is None:
-        return [built_in_map(name) for name in BUILT_IN_MAPS], set()
-    given, written = read_column_map(column_map)
-    return [given], written
-
-
-def _directions_found(table: Table, candidate: ColumnMap) -> int:
-    return sum(_resembles(table, name) for part in (*candidate.gaze, *candidate.head) for name in part.needed)
-
-
-def _choose_map(table: Table, maps: list[ColumnMap], written: set[str]) -> ColumnMap:
-    """The parts of the best-fitting map that the table has. The kinds that the user has `written` must be there."""
-
-    def fit(candidate: ColumnMap) -> tuple[bool, int]:
-        usable = candidate.narrowed(table.has)
-        complete = bool(usable.time and (usable.gaze or usable.head))
-        return complete, 0 if complete else _directions_found(table, candidate)
-
-    full = max(maps, key=fit)
-    usable = full.narrowed(table.has)
-    if fit(full) == (False, 0) and not written:
-        raise InputError(
-            f"no gaze or head columns were recognised (found {table.listing()}). A log needs time_s with gaze_yaw_deg "
-            "and gaze_pitch_deg, or head_yaw_deg and head_pitch_deg; for another tracker's names, give a column map"
-        )
-    for kind, choices in full:
-        chosen = getattr(usable, kind)
-        if kind in written and chosen:
-            for name in chosen[0].optional:
-                table.require(name)
-        elif choices and not chosen:
-            nearest = max(choices, key=lambda part: sum(map(table.has, part.needed)))
-            if kind == "time" or kind in written or any(_resembles(table, name) for name in nearest.needed):
-                for name in nearest.needed:
-                    table.require(name)
-    return usable
-
-
-def _resembles(table: Table, name: str) -> bool:
-    """Whether the table has this column, or this angle under another unit, which must not pass for no column."""
-    stem = name_key(name.removesuffix("_deg"))
-    return table.has(name) or (name.endswith("_deg") and any(table.has(stem + unit) for unit in ("", "rad")))
-
-
-def _read(table: Table, parts: ColumnMap, written: set[str]) -> DriveLog:
-    rows = table.read(filter(table.has, parts.columns), recording=True)
-    if rows.data.is_empty():
-        raise InputError("there are no rows under the header")
-    columns = {column.name: column.to_numpy() for column in rows.data}
-    time_s = clock_times(parts.time, columns)
-    lost = np.full((len(time_s), 2), np.nan)
-    log = DriveLog(
-        time_s,
-        gaze_deg=parts.gaze[0].degrees(columns) if parts.gaze else lost,
-        head_deg=parts.head[0].degrees(columns) if parts.head else lost,
-        quality=parts.gaze[0].quality_of(columns) if parts.gaze else None,
-        speed_mps=parts.speed[0].mps(columns) if parts.speed else None,
-        eye_m=parts.eye[0].metres(columns) if parts.eye else None,
-        left_out=rows.left_out,
-    )
-    source_rows = np.arange(len(log))
-
-    def leave_out(unwanted: np.ndarray, reason: str) -> None:
-        nonlocal log, source_rows
-        if unwanted.any():
-            arrays = {name: value[~unwanted] for name, value in vars(log).items() if isinstance(value, np.ndarray)}
-            log = replace(log, **arrays, left_out=log.left_out | {reason: int(unwanted.sum())})
-            source_rows = source_rows[~unwanted]
-
-    def place(row: int) -> str:
-        return rows.place(source_rows[row])
-
-    if parts.face:
-        leave_out(_other_faces(parts.face[0], columns, log), "another face")
-    leave_out(np.isnan(log.time_s), "no time stamp")
-    leave_out(log_checks.repeated_times(log.time_s, place), "repeated time stamp")
-    log_checks.check_rate(log.time_s)
-    for kind, angles_deg in (("gaze", log.gaze_deg), ("head", log.head_deg)):
-        for part in getattr(parts, kind):
-            log_checks.check_angles(angles_deg, part, place)
-            if part.unit == "deg" and kind not in written:
-                log_checks.refuse_radians(log.time_s, angles_deg, kind)
-    if log.quality is not None:
-        log = replace(log, quality=log_checks.checked_quality(log.quality, place))
+        table = open_table(source, expected_names(maps))
+        if not (full := best_map(table, maps)):
+            raise InputError(
+                f"no gaze or head columns were recognised (found {table.listing()}). A log needs time_s with "
+                "gaze_yaw_deg and gaze_pitch_deg, or head_yaw_deg and head_pitch_deg; for another tracker's names, "
+                "give a column map"
+            )
+        layout = Layout.of(table, full, rate_hz)
+        layout.require(full)
+        log = _read(layout, *layout.read(table), driver_side, likely_side)
+    for note in log.notes:
+        notice(source, note)
     return log
 
 
-def clock_times(clocks: list[Clock], columns: Columns) -> np.ndarray:
-    """Seconds by the first clock that runs: Smart Eye writes zeros for one that is not set."""
-    times = [clock.seconds(columns) for clock in clocks]
-    best = next((each for each in times if np.fmax.reduce(each) > np.fmin.reduce(each)), times[0])
-    if np.isnan(best).all():
-        raise InputError(f"column '{clocks[0].column}' holds no times")
-    return best
+def is_log(path: Path, column_map: "MapSource | None" = None, *, if_damaged: bool = True) -> bool:
+    """Whether a file in a folder is meant as a log. A damaged one usually is, so that its fault gets reported."""
+    if path.suffix.lower() not in LOG_SUFFIXES:
+        return False
+    maps = candidate_maps(column_map)
+    try:
+        with reading(path):
+            table = open_table(path, expected_names(maps))
+            return any(angles_found(table, each) and table.has(*each.recognised_by) for each in maps)
+    except InputError:
+        return if_damaged
 
 
-def _other_faces(face: Face, columns: Columns, log: DriveLog) -> np.ndarray:
-    """The driver is the face found most often or, among faces found about as often, the nearest."""
-    ids = columns[face.column]
-    if face.id is not None:
-        if face.id not in ids:
-            raise InputError(f"no row has {face.column} {face.id}; correct the column map")
-        return ids != face.id
-    found = ~(np.isnan(log.gaze_deg[:, 0]) & np.isnan(log.head_deg[:, 0]) | np.isnan(ids))
-    faces, counts = np.unique(ids[found], return_counts=True)
-    if len(np.unique(ids)) < 2 or not len(faces) or len(np.unique(log.time_s)) == len(ids):
-        return np.zeros(len(ids), bool)  # one face at a time, though it may get a new id when it is found again
-    rivals = faces[counts >= _RIVAL_FACE_SHARE * counts.max()]
-    distance = columns.get(face.distance or "", ids)
-    return ids != min(rivals, key=lambda rival: np.median(distance[found & (ids == rival)]))
+@dataclass
+class _Frames:
+    """A log's arrays while rows are being left out."""
+
+    arrays: dict[str, np.ndarray]
+    rows: Rows
+
+    def leave_out(self, unwanted: np.ndarray, reason: str) -> None:
+        if unwanted.any():
+            self.arrays = {name: values[~unwanted] for name, values in self.arrays.items()}
+            self.rows = self.rows.filter(~unwanted)
+            self.rows.left_out[reason] = int(unwanted.sum())
+
+    def place(self, row: int) -> str:
+        return self.rows.place(row)
+
+    def has(self, name: str) -> np.ndarray:
+        values = self.arrays[name]
+        return ~np.isnan(values[:, 0] if values.ndim > 1 else values)
+
+
+def _read(layout: Layout, rows: Rows, columns: Columns, side: Side | None, likely_side: Side) -> DriveLog:
+    parts, time_s = layout.parts, clock_times(layout.parts.time, columns)
+    gaze_deg, head_deg = (_angles(each[0] if each else None, columns, rows) for each in (parts.gaze, parts.head))
+    if layout.is_relative_to_head:
+        gaze_deg, head_deg = layout.in_cabin_frame(gaze_deg, head_deg, columns), wrap_deg(head_deg)
+    frames = _Frames({"time_s": time_s, "gaze_deg": gaze_deg, "head_deg": head_deg} | layout.signals(columns), rows)
+    if parts.gaze and (quality := parts.gaze[0].quality_of(columns)) is not None:
+        frames.arrays["quality"] = quality
+    if parts.face:
+        found = frames.has("gaze_deg") | frames.has("head_deg")
+        frames.leave_out(~drivers_rows(parts.face[0], columns, time_s, found, side, likely_side), "another face")
+    if not (np.diff(frames.arrays["time_s"]) > 0).all():
+        _mend_times(frames)
+    arrays = frames.arrays
+    log_checks.check_rate(arrays["time_s"])
+    for kind in ("gaze", "head"):
+        if kind not in parts.written and any(part.unit == "deg" for part in getattr(parts, kind)):
+            log_checks.refuse_radians(arrays["time_s"], arrays[f"{kind}_deg"], kind)
+    for name in arrays.keys() & {"quality", "eye_openness"}:
+        if (share := log_checks.checked_share(arrays.pop(name), name, frames.place)) is not None:
+            arrays[name] = share
+    left_out = {reason: count for reason, count in frames.rows.left_out.items() if count}
+    return DriveLog(**arrays, left_out=left_out, notes=tuple(layout.notes()))
+
+
+def _angles(part: Direction | None, columns: Columns, rows: Rows) -> np.ndarray:
+    if part is None:
+        return np.full((len(rows.data), 2), np.nan)
+    yaw, pitch, lost = part.degrees(columns)
+    angles_deg = np.stack([yaw, pitch], -1)
+    angles_deg[lost] = np.nan
+    log_checks.check_angles(angles_deg, part, rows.place)
+    return angles_deg
+
+
+def _mend_times(frames: _Frames) -> None:
+    """The first row with each time stamp is the frame, and other sensors' rows fill in what it lacks."""
+    frames.leave_out(~frames.has("time_s"), "no time stamp")
+    time_s = frames.arrays["time_s"] = unwrapped(frames.arrays["time_s"])
+    has_gaze, has_head = frames.has("gaze_deg"), frames.has("head_deg")
+    repeated = log_checks.repeated_times(time_s, frames.place, has_gaze if has_gaze.any() else has_head)
+    first = np.flatnonzero(~repeated)
+    leader = first[(~repeated).cumsum() - 1]
+    is_rival = repeated & ((has_gaze & has_gaze[leader]) | (has_head & has_head[leader]))
+    for name, values in frames.arrays.items():
+        usable = (has_gaze if name == "quality" else frames.has(name)) & ~is_rival
+        filled = np.where(usable, np.arange(len(time_s)), len(time_s))
+        source = np.minimum.reduceat(filled, first)
+        frames.arrays[name] = values = values.copy()
+        values[first] = values[np.where(source < len(time_s), source, first)]
+    frames.leave_out(repeated, "repeated time stamp")

@@ -1,13 +1,14 @@
 """Gaze zones from OpenLABEL, as the Driver Monitoring Dataset (DMD) writes them."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from gazewise.core.errors import InputError
+from gazewise.files.settings import read_json
 
+OFF_ROAD = "off_road"  # for labels that say only on or off the road
 DMD_RATE_HZ = 29.76
 DMD_NAMES = {
     "front": "road",
@@ -19,18 +20,13 @@ DMD_NAMES = {
     "right": "right_window",
     "not_valid": "",
     "looking_road": "road",
+    "not_looking_road": OFF_ROAD,
 }
-MAX_OPENLABEL_BYTES = 256 << 20
 
 
 def read_openlabel(path: Path, group: str | None, rate_hz: float | None) -> pl.DataFrame:
     """The actions whose type is `group/label`, in order of time. Their frames count from 0 and are inclusive."""
-    if path.stat().st_size > MAX_OPENLABEL_BYTES:
-        raise InputError(f"it is over the limit of {MAX_OPENLABEL_BYTES >> 20} MB; remove its 'frames' section")
-    try:
-        document = json.loads(path.read_text(encoding="utf-8-sig"))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"this is not valid JSON: {error}") from None
+    document = read_json(path)
     try:
         spans = [
             (*action["type"].partition("/")[::2], _frame(span["frame_start"]), _frame(span["frame_end"]) + 1)

@@ -1,7 +1,7 @@
 """The measures of glances that a researcher has coded or corrected."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,20 +11,24 @@ from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.results import WHOLE_DRIVE
 from gazewise.files.exports import write_table
-from gazewise.files.output import refuse_overwriting
-from gazewise.files.tables import Source, is_path, name_key, reading
+from gazewise.files.output import claimed, refuse_overwriting
+from gazewise.files.tables import Source, is_path, notice, reading
+from gazewise.files.units import name_key
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.labels import Names, read_labels, read_names
+from gazewise.formats.matching import match_rows
+from gazewise.formats.recordings import Recording, columns_for, role_of, stem_of
 from gazewise.formats.windows import read_windows
 from gazewise.glances.detect import in_order, tidy_glances
 from gazewise.glances.measures import Measures, measure_glances
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import UNKNOWN, roles_of
-from gazewise.pipeline.score import refuse_strangers
-from gazewise.pipeline.sources import PathLike, files_among, known_as, stem_of
-from gazewise.pipeline.tasks import IS_TASK, judge_tasks, share_out, with_whole_drive
+from gazewise.pipeline.results import is_unreliable
+from gazewise.pipeline.score import on_or_off, refuse_strangers
+from gazewise.pipeline.sources import PathLike, files_among
+from gazewise.pipeline.tasks import IS_TASK, judge_tasks, with_whole_drive
 
-_RECORDING_COLUMNS = ("log", "participant", "subject", "observationid", "event", "trial", "task", "condition")
+_TRIAL_COLUMNS = ("event", "trial", "task")
 _GLANCE_COLUMNS = ("zone", "start_s", "end_s", "role", "cut")
 _APART_S = 10.0  # between recordings that are laid end to end, so that no glance joins the next one's
 
@@ -36,19 +40,23 @@ class CodedResult:
     transitions: pl.DataFrame
     nhtsa: pl.DataFrame
     inputs: tuple[Path, ...] = ()
+    matched: dict[str, str] = field(default_factory=dict)  # which of the windows each recording has
 
     def save(self, folder: PathLike) -> None:
         """As coded_measures.csv and so on, which leaves a drive's own tables in that folder alone."""
         paths = {name: Path(folder) / f"coded_{name}.csv" for name in ("zones", "transitions", "nhtsa", "measures")}
         refuse_overwriting(self.inputs, paths.values())
-        for name, path in paths.items():
-            write_table(getattr(self, name), path)
+        with claimed(Path(folder)):
+            for path in paths.values():  # so that a failed write leaves none of an earlier run's
+                path.unlink(missing_ok=True)
+            for name, path in paths.items():
+                write_table(getattr(self, name), path)
 
 
 class _Recording(NamedTuple):
     source: Source
     about: dict[str, str | None]  # the columns that lead its results
-    names: set[str]  # by which windows may call it
+    known_as: Recording  # to windows
     intervals: pl.DataFrame
 
 
@@ -76,15 +84,41 @@ def analyze_glances(
     for source, log in zip(sources, _log_names(sources), strict=True):
         coded = read_labels(source, zones=zones, names=renames, column=column, rate_hz=rate_hz)
         with reading(source):
+            if sides := on_or_off(set(coded["zone"]), zones):
+                coded, zones = (
+                    coded.with_columns(pl.col("zone").replace(sides)),
+                    [*zones, *{*sides.values()} - {*zones}],
+                )
             refuse_strangers(set(coded["zone"]), zones)
             recordings += _recordings(source, log, coded, by, has_windows=windows is not None)
-    shares = None if windows is None else share_out(read_windows(windows), [each.names for each in recordings])
-    parts = [_prepared(each, shares[i] if shares else None, roles, uncoded) for i, each in enumerate(recordings)]
+    match = None
+    if windows is not None:
+        tasks = read_windows(windows)
+        with reading(windows):
+            match = match_rows(tasks, [each.known_as for each in recordings])
+    keys = match.columns if match else []
+    parts = [
+        _prepared(each, match.shares[i] if match else None, keys, roles, uncoded) for i, each in enumerate(recordings)
+    ]
     totals, *others = _measured_together(parts, [zone for zone in zones if zone != UNKNOWN])
-    measures = judge_trials(totals, IS_TASK)
-    nhtsa = judge_tasks(measures, pl.col("recording").cast(pl.String))
+    measures = judge_trials(totals, IS_TASK & ~pl.col("recording").is_in(_unreliable(recordings)))
+    observations = [name for name in columns_for("file", measures.columns) if name != "log"]
+    nhtsa = judge_tasks(measures, pl.coalesce(*observations, pl.col("recording").cast(pl.String)), keys)
     measures, per_zone, transitions = (table.drop("recording") for table in (measures, *others))
-    return CodedResult(measures, per_zone, transitions, nhtsa, files_among(*sources, windows, names, cabin))
+    matched = {each.known_as.name: match.describe(i) for i, each in enumerate(recordings)} if match else {}
+    return CodedResult(measures, per_zone, transitions, nhtsa, files_among(*sources, windows, names, cabin), matched)
+
+
+def _unreliable(recordings: list[_Recording]) -> list[int]:
+    """Glances that cannot be relied on neither pass nor fail, here as in the drive that they came from."""
+    paths = {Path(each.source) for each in recordings if is_path(each.source)}
+    for path in (poor := sorted(filter(is_unreliable, paths))):
+        notice(path, "its drive's verdict is poor and it has not been corrected, so NHTSA's criteria are not judged")
+    return [number for number, each in enumerate(recordings) if is_path(each.source) and Path(each.source) in poor]
+
+
+def tells_recordings_apart(column: str) -> bool:
+    return bool(role_of(column)) or name_key(column) in _TRIAL_COLUMNS
 
 
 def _log_names(sources: Sequence[Source]) -> list[str]:
@@ -105,19 +139,21 @@ def _recordings(
         extra.pop("task", None)
     if missing := [name for name in by or () if name_key(name) not in extra]:
         raise InputError(f"there is no column '{missing[0]}' to tell recordings apart by")
-    keys = [extra[key] for key in (_RECORDING_COLUMNS if by is None else map(name_key, by)) if key in extra]
+    usual = list(filter(tells_recordings_apart, extra))
+    keys = [extra[key] for key in (usual if by is None else map(name_key, by))]
     # What is the same throughout each recording (an age, a severity) describes it, and is carried along.
     varied = coded.group_by(keys or pl.lit(0)).agg(pl.exclude(keys).n_unique()).max()
     carried = [name for key, name in extra.items() if "duration" not in key and (name in keys or varied[name][0] == 1)]
     for intervals in coded.partition_by(keys) if keys else [coded]:
         described = {"log": log} | {name: intervals[name][0] for name in carried}
-        names = {log, *(known_as(Path(source)) if is_path(source) else ())}
-        names |= {described[key] or log for key in keys if key not in ("task", "condition")}
-        yield _Recording(source, described, names, intervals)
+        aliases = [value for key in keys if key != "task" and (value := described[key])]
+        path = Path(source).absolute() if is_path(source) else None
+        known_as = Recording(" ".join(aliases) or log, path, (log, *aliases))
+        yield _Recording(source, described, known_as, intervals)
 
 
 def _prepared(
-    recording: _Recording, tasks: pl.DataFrame | None, roles: dict[str, str], uncoded: str | None
+    recording: _Recording, tasks: pl.DataFrame | None, keys: list[str], roles: dict[str, str], uncoded: str | None
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A recording's glances and windows."""
     where = ", ".join(f"{name} {value}" for name, value in recording.about.items())
@@ -125,12 +161,15 @@ def _prepared(
         intervals = recording.intervals.select("zone", "start_s", "end_s")
         _, starts_s, ends_s = in_order(intervals)
         first_s, last_s = starts_s[0], ends_s.max()
-        windows = with_whole_drive(tasks, first_s, last_s)
+        windows = with_whole_drive(tasks, first_s, last_s, keys)
         if uncoded:
             edges = {"start_s": [windows["start_s"].min(), *ends_s], "end_s": [*starts_s, windows["end_s"].max()]}
             intervals = pl.concat([intervals, pl.DataFrame({"zone": uncoded, **edges})])
         glances = tidy_glances(intervals, roles)
     described = {name: pl.lit(value, pl.String) for name, value in recording.about.items()}
+    windows = windows.with_columns(  # the whole drive is theirs too
+        pl.col(name).fill_null(value) for name, value in described.items() if name in windows.columns and name != "task"
+    )
     if recording.about.get("task"):
         windows = windows.drop("task")
     described = {name: value for name, value in described.items() if name not in windows.columns}

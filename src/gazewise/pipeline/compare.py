@@ -14,17 +14,18 @@ from gazewise.drive.methods import METHODS, check_method
 from gazewise.drive.thesis.clocks import epoch_s
 from gazewise.drive.thesis.models import Correction, TrainedModel
 from gazewise.files.exports import write_table
-from gazewise.files.output import refuse_overwriting
+from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import Source, is_path, reading
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.labels import Names, read_labels
 from gazewise.formats.logs import read_log
+from gazewise.formats.recordings import stem_of
 from gazewise.formats.trained import read_model
 from gazewise.glances.agreement import Agreement
 from gazewise.glances.roles import roles_of
 from gazewise.pipeline.drive import DriveOptions, analyze_log
-from gazewise.pipeline.score import score_zones
-from gazewise.pipeline.sources import PathLike, files_among, stem_of
+from gazewise.pipeline.score import own_labels, score_zones
+from gazewise.pipeline.sources import PathLike, files_among, recording_of
 from gazewise.pipeline.study_logs import find_logs
 
 USUAL_METHODS = ("adaptive", "thesis", "gbg", "centred", "fixed")
@@ -56,8 +57,8 @@ class Comparison:
         table, logs = folder / "comparison.csv", folder / "comparison_logs.csv"
         matrices = [folder / f"confusion_{method}.{suffix}" for method in METHODS for suffix in ("csv", "png")]
         refuse_overwriting(self.inputs, [table, logs, *matrices])
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=".partial-", dir=folder) as name:  # a failed write leaves the last comparison
+        # A failed write leaves the last comparison.
+        with claimed(folder), TemporaryDirectory(prefix=".partial-", dir=folder) as name:
             scratch = Path(name)
             for method, (counts, names) in self.confusions.items():
                 cells = pl.DataFrame(counts, schema=list(names), orient="row")
@@ -100,10 +101,12 @@ def compare_methods(
     for number, (source, coding) in enumerate(zip(logs, labels, strict=True)):
         name = str(source) if is_path(source) else f"log {number + 1}"
         log, coded = read_log(source, column_map), read_labels(coding, zones=shared.cabin.labels, names=names)
+        with reading(coding):
+            coded = own_labels(coding, coded, recording_of(source))
         offset_s = epoch_s(log.time_s) - epoch_s(coded["start_s"].to_numpy())
         for method, model in chosen.items():
             try:
-                result = analyze_log(log, replace(shared, method=method, model=model), None)
+                result = analyze_log(log, replace(shared, method=method, model=model))
             except InputError as error:
                 refusals.append(f"{name}: {method}: {error}")
                 continue

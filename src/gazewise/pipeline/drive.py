@@ -1,5 +1,6 @@
 """One drive, from its log to its tables, figures and report."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -9,16 +10,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from gazewise.core.errors import InputError
+from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimate import HEAD_ONLY, STATES, WARMING_UP, Estimate, Verdict
+from gazewise.drive.face.seats import Side, likely_side_of
 from gazewise.drive.log import DriveLog
 from gazewise.drive.methods import DEFAULT_METHOD, check_method, run_method
 from gazewise.drive.results import DriveTables
-from gazewise.files.output import refuse_overwriting
-from gazewise.files.tables import Source, is_path, reading
+from gazewise.files.output import claimed, refuse_overwriting
+from gazewise.files.tables import Source, is_path, notice, reading
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.logs import read_log
+from gazewise.formats.matching import match_rows
+from gazewise.formats.recordings import Recording, stem_of
+from gazewise.formats.vehicle import read_vehicle, vehicle_files, with_vehicle
 from gazewise.glances.alerts import ALERTS, AlertRules, count_alerts, find_alerts
 from gazewise.glances.detect import find_glances, frame_ends
 from gazewise.glances.measures import measure_glances, road_centre_pct
@@ -26,8 +31,8 @@ from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
 from gazewise.pipeline.results import DRIVE_FILES, IMAGE_FORMATS, SUMMARY_VERSION, writing_drive
-from gazewise.pipeline.sources import PathLike, files_among, known_as, stem_of
-from gazewise.pipeline.tasks import IS_TASK, share_out, with_whole_drive
+from gazewise.pipeline.sources import PathLike, files_among, recording_of
+from gazewise.pipeline.tasks import IS_TASK, with_whole_drive
 from gazewise.video.frames import is_video
 
 if TYPE_CHECKING:
@@ -36,6 +41,8 @@ if TYPE_CHECKING:
     from gazewise.drive.calibration import Calibration
     from gazewise.drive.thesis.models import TrainedModel
     from gazewise.formats.column_maps import MapSource
+
+_DATED_S = 1e8  # a clock this far on tells the date, and so which drive
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +72,7 @@ class DriveResult(DriveTables):
         folder = Path(folder)
         check_image_format(figures)
         refuse_overwriting(self.inputs, [folder / name for name in DRIVE_FILES])
-        with writing_drive(self, folder, **(run or {})):
+        with claimed(folder), writing_drive(self, folder, **(run or {})):
             if report:
                 from gazewise.report.drive import write_report
 
@@ -95,6 +102,11 @@ class DriveOptions:
     alert_rules: AlertRules
     named: dict[str, str | None] = field(default_factory=dict)  # where those came from, for the summary
     inputs: tuple[Path, ...] = ()
+    rate_hz: float | None = None
+    driver_side: Side | None = None
+    vehicle: pl.DataFrame | None = None
+    matched: dict[str, str] = field(default_factory=dict)  # for one recording: which rows of each table it has
+    window_keys: tuple[str, ...] = ()  # and the columns by which its windows were found
 
     @classmethod
     def load(
@@ -109,11 +121,20 @@ class DriveOptions:
         column_map: "MapSource | None" = None,
         windows: Source = None,
         alert_rules: AlertRules | None = None,
+        rate_hz: float | None = None,
+        driver_side: Side | None = None,
+        vehicle: Source = None,
+        vehicle_map: "MapSource | None" = None,
     ) -> "DriveOptions":
         check_method(method, live=live, start=calibration, model=model)
         given = {"starting_calibration": calibration, "model": model, "column_map": column_map, "windows": windows}
+        given |= {"vehicle": vehicle, "vehicle_map": vehicle_map}
         named = {name: None if source is None else _name_of(source) or "given" for name, source in given.items()}
         inputs = files_among(cabin, *given.values())
+        if is_path(vehicle) and Path(vehicle).is_dir():
+            inputs += files_among(*vehicle_files(Path(vehicle)))
+        if vehicle is None and vehicle_map is not None:
+            raise InputError("a map of the vehicle's columns needs the vehicle's file; give that too")
         start: Any = calibration
         trained: Any = model
         if is_path(start):
@@ -130,7 +151,27 @@ class DriveOptions:
             windows = read_windows(windows)
         column_map = next(iter(files_among(column_map)), column_map)
         rules = alert_rules or AlertRules()
-        return cls(read_cabin(cabin), method, live, mirrored, start, trained, column_map, windows, rules, named, inputs)
+        loaded = cls(
+            read_cabin(cabin), method, live, mirrored, start, trained, column_map, windows, rules, named, inputs
+        )
+        signals = None if vehicle is None else read_vehicle(vehicle, vehicle_map)
+        return replace(loaded, rate_hz=rate_hz, driver_side=driver_side, vehicle=signals)
+
+    def shared_out(self, recordings: Sequence[Recording]) -> "list[DriveOptions]":
+        """The options for each recording, with only its own rows of each table."""
+        own = [self] * len(recordings)
+        for name in ("windows", "vehicle"):
+            if (table := getattr(self, name)) is None:
+                continue
+            with about(name if self.named.get(name) == "given" else self.named.get(name)):
+                match = match_rows(table, recordings)
+                if name == "vehicle" and len(own) > 1 and not match.columns and table["time_s"][0] < _DATED_S:
+                    raise InputError("nothing in it says which log each row is for; add a 'log' column")
+            for index, (each, share) in enumerate(zip(own, match.shares, strict=True)):
+                changes: dict[str, Any] = {name: share, "matched": each.matched | {name: match.describe(index)}}
+                changes |= {"window_keys": tuple(match.columns)} if name == "windows" else {}
+                own[index] = replace(each, **changes)
+        return own
 
 
 def analyze_drive(
@@ -145,6 +186,10 @@ def analyze_drive(
     column_map: "MapSource | None" = None,
     windows: Source = None,
     alert_rules: AlertRules | None = None,
+    rate_hz: float | None = None,
+    driver_side: Side | None = None,
+    vehicle: Source = None,
+    vehicle_map: "MapSource | None" = None,
 ) -> DriveResult:
     """Zones, glances, measures and alerts for a log: a path, a Polars or pandas table, arrays or a DriveLog.
 
@@ -152,6 +197,8 @@ def analyze_drive(
 
     `live` answers each frame from the past alone. `mirrored` undoes a camera's mirrored image. `calibration` is a
     saved one to start from, and `model` comes from `gazewise train`. `windows` holds `start_s` and `end_s` of tasks.
+    `rate_hz` and `driver_side` are as for `read_log`. `vehicle` holds speed, yaw rate or steering on the log's clock,
+    under our names or those of a `vehicle_map`.
     """
     options = DriveOptions.load(
         cabin,
@@ -163,32 +210,35 @@ def analyze_drive(
         column_map=column_map,
         windows=windows,
         alert_rules=alert_rules,
+        rate_hz=rate_hz,
+        driver_side=driver_side,
+        vehicle=vehicle,
+        vehicle_map=vehicle_map,
     )
-    names = known_as(Path(log)) if is_path(log) else set()
-    tasks = None if options.windows is None else share_out(options.windows, [names])[0]
+    (options,) = options.shared_out([recording_of(log)])
     if is_path(log) and is_video(Path(log)):
         with TemporaryDirectory() as folder:
-            return analyze_video(Path(log), Path(folder), options, tasks)
-    return analyze_log(log, options, tasks)
+            return analyze_video(Path(log), Path(folder), options)
+    return analyze_log(log, options)
 
 
-def analyze_video(
-    video: Path, folder: Path, options: DriveOptions, tasks: pl.DataFrame | None, **finding: Any
-) -> DriveResult:
+def analyze_video(video: Path, folder: Path, options: DriveOptions, **finding: Any) -> DriveResult:
     """By way of a log that is kept in the folder."""
     from gazewise.pipeline.face import log_from_video
 
-    log = log_from_video(video, folder, cabin=options.cabin, mirrored=options.mirrored, **finding)
-    result = analyze_log(log, replace(options, column_map=None), tasks)
+    log = log_from_video(
+        video, folder, cabin=options.cabin, mirrored=options.mirrored, driver=options.driver_side, **finding
+    )
+    result = analyze_log(log, replace(options, column_map=None))
     return replace(
         result, summary=result.summary | {"name": stem_of(video), "log": video.name}, inputs=(video, *result.inputs)
     )
 
 
-def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | None) -> DriveResult:
-    log, cabin = read_log(source, options.column_map), options.cabin
+def analyze_log(source: Source, options: DriveOptions) -> DriveResult:
+    log, cabin = _read(source, options), options.cabin
     with reading(source):
-        windows = with_whole_drive(tasks, log.time_s[0], frame_ends(log.time_s)[-1])
+        windows = with_whole_drive(options.windows, log.time_s[0], frame_ends(log.time_s)[-1], options.window_keys)
         seen = log.mirrored() if options.mirrored else log
         estimate = run_method(
             options.method, seen, cabin, live=options.live, start=options.calibration, model=options.model
@@ -206,6 +256,18 @@ def analyze_log(source: Source, options: DriveOptions, tasks: pl.DataFrame | Non
     summary = _summary(_name_of(source), log, estimate, measures, options)
     inputs = (*files_among(source), *options.inputs)
     return DriveResult(log, cabin, estimate, glances, alerts, measures, zones, transitions, summary, inputs)
+
+
+def _read(source: Source, options: DriveOptions) -> DriveLog:
+    stated, likely = options.driver_side, likely_side_of(options.cabin, options.mirrored)
+    log = read_log(source, options.column_map, rate_hz=options.rate_hz, driver_side=stated, likely_side=likely)
+    if options.vehicle is None:
+        return log
+    with reading(source):
+        joined = with_vehicle(log, options.vehicle)
+    for note in joined.notes[len(log.notes) :]:
+        notice(source, note)
+    return joined
 
 
 def check_image_format(name: str | None) -> None:
@@ -237,6 +299,8 @@ def _summary(
         "log": name,
         "verdict": {"level": estimate.verdict.level, "reasons": list(estimate.verdict.reasons)},
         "rows": {"accepted": len(log), "left_out": sum(log.left_out.values()), "left_out_by_reason": log.left_out},
+        "notes": list(log.notes),
+        "matched": options.matched,
         "rate_hz": round(float(len(log) / recorded_s), 2) if recorded_s else None,
         "states_pct": dict(zip(STATES, np.round(100 * states / len(log), 2).tolist(), strict=True)),
         **estimate.details,
@@ -247,6 +311,8 @@ def _summary(
             "live": options.live,
             "mirrored": options.mirrored,
             **options.named,
+            "rate_hz": options.rate_hz,
+            "driver_side": options.driver_side,
             "cabin": options.cabin.name,
             "roles": roles_of(options.cabin),
             "alerts_gated_by_speed": log.speed_mps is not None and bool(np.isfinite(log.speed_mps).any()),

@@ -12,6 +12,7 @@ import polars as pl
 
 from gazewise.core.errors import InputError, about, needs_extra
 from gazewise.drive.cabin import Cabin
+from gazewise.drive.face.seats import likely_side_of
 from gazewise.files.output import atomic, refuse_overwriting
 from gazewise.files.tables import open_table, reading
 from gazewise.formats.cabins import read_cabin
@@ -21,7 +22,7 @@ from gazewise.video.frames import open_video, write_video
 AnyPath: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[int, int | None], None]  # frames done, and frames in all
 
-LOG_VERSION = 1  # raise it when the same video would give another log
+LOG_VERSION = 2  # raise it when the same video would give another log
 _FINGERPRINT_BYTES = 1 << 20
 
 
@@ -45,9 +46,7 @@ def log_from_video(
         raise InputError(f"the driver's side of the image is 'left' or 'right', not {driver!r}")
     video, log_path = Path(video), Path(folder) / "log.csv"
     record_path = log_path.with_suffix(".json")
-    # A left-hand-drive cabin stretches to the right, and a camera that looks back shows its driver on the right.
-    wheel_on_left = np.mean([zone.centre_deg[0] for zone in read_cabin(cabin).zones]) >= 0
-    likely_side: Literal["left", "right"] = "right" if wheel_on_left != mirrored else "left"
+    likely_side = likely_side_of(read_cabin(cabin), mirrored)
     with reading(video):
         made_from = {"version": LOG_VERSION, "video": _fingerprint(video), "driver": driver or f"likely {likely_side}"}
 

@@ -6,7 +6,7 @@ summary.json is removed first and written last, so a folder that has one is comp
 import hashlib
 import json
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,15 @@ import polars as pl
 
 from gazewise.drive.results import FIGURES, DriveTables
 from gazewise.files.exports import file_digest, without_formulas, write_json, write_table
+from gazewise.files.output import atomic
 
 SUMMARY_VERSION = 1
 TABLES = ("frames", "glances", "alerts", "measures", "zones", "transitions")
 IMAGE_FORMATS = ("png", "svg", "pdf")
+# For a study, whose tables need an unchanged drive's with their types and their text as it was.
+_KEPT_FILES = {name: f".{name}.parquet" for name in ("measures", "zones")}
 _OCCASIONAL_FILES = (
+    *_KEPT_FILES.values(),
     *("calibration.json", "report.html", "annotated.mp4"),
     *(f"figures/{name}.{form}" for name in FIGURES for form in IMAGE_FORMATS),
 )
@@ -39,6 +43,9 @@ def writing_drive(result: DriveTables, folder: Path, **run: object) -> Iterator[
         (folder / name).unlink(missing_ok=True)
     for name in TABLES:
         write_table(result.rounded_frames() if name == "frames" else getattr(result, name), folder / f"{name}.csv")
+    for name, file in _KEPT_FILES.items() if run else ():
+        with atomic(folder / file) as scratch:
+            getattr(result, name).write_parquet(scratch)
     if result.estimate.calibration is not None:
         from gazewise.formats.calibrations import write_calibration
 
@@ -73,17 +80,26 @@ def _keep_corrected_glances(folder: Path, our_digests: Collection[str | None]) -
         path.replace(folder / f"glances.corrected-{digest[:8]}.csv")
 
 
-def read_measures(path: Path, texts: Collection[str]) -> pl.DataFrame:
-    """A table of measures that `write_table` wrote. `texts` came from the user and stay as they are."""
-    table = pl.read_csv(path.read_bytes(), infer_schema=False)
+def kept_tables(folder: Path) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A finished drive's measures and zones, exactly as they were computed."""
+    measures, zones = (pl.read_parquet((folder / name).read_bytes()) for name in _KEPT_FILES.values())
+    return measures, zones
 
-    def typed(column: pl.Series) -> pl.Series:
-        if column.name in (*texts, "task", "zone") and column.name not in ("start_s", "end_s", "duration_s"):
-            return column
-        if column.name.startswith("nhtsa_"):
-            return column == "true"
-        if column.name.endswith(("glances", "_alerts")):
-            return column.cast(pl.Int64)
-        return column if column.name.startswith("'") else column.cast(pl.Float64)
 
-    return pl.DataFrame(map(typed, table))
+def discard_drive(folder: Path) -> None:
+    """Remove an earlier run's results, which would pass for those of a run that failed."""
+    if summary := read_summary(folder):
+        _keep_corrected_glances(folder, {summary["run"].get("glances_sha256")})
+        for name in DRIVE_FILES:
+            (folder / name).unlink(missing_ok=True)
+        for emptied in (folder / "figures", folder):
+            with suppress(OSError):
+                emptied.rmdir()
+
+
+def is_unreliable(glances: Path) -> bool:
+    """Whether this is the glances.csv of a drive with a poor verdict, which nobody has corrected."""
+    summary = read_summary(glances.parent)
+    if not summary or summary["verdict"]["level"] != "poor" or not glances.is_file():
+        return False
+    return file_digest(glances) == summary["run"].get("glances_sha256")

@@ -1,5 +1,6 @@
 """A drive's estimated zones against coded labels."""
 
+import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,18 +11,23 @@ import polars as pl
 from gazewise.core.errors import InputError
 from gazewise.drive.results import DriveTables
 from gazewise.files.exports import write_json, write_table
-from gazewise.files.output import refuse_overwriting
-from gazewise.files.tables import Source, is_path, name_key, open_table, reading
+from gazewise.files.output import claimed, refuse_overwriting
+from gazewise.files.tables import Source, is_path, notice, open_table, reading
+from gazewise.files.units import name_key
+from gazewise.formats.clocks import days_behind_s
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.labels import Names, read_labels, read_names
+from gazewise.formats.matching import match_rows
+from gazewise.formats.openlabel import OFF_ROAD
+from gazewise.formats.recordings import Recording, columns_for, folded, stem_of
 from gazewise.glances.agreement import Agreement, compare_zones
 from gazewise.glances.detect import in_order
 from gazewise.glances.roles import UNKNOWN
 from gazewise.pipeline.results import read_summary
-from gazewise.pipeline.sources import PathLike, stem_of
+from gazewise.pipeline.sources import PathLike
 
 AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png")
-_ON_OR_OFF = {"on": "road", "onroad": "road", "road": "road", "off": "off_road", "offroad": "off_road"}
+_ON_OR_OFF = {"on": "road", "onroad": "road", "road": "road", "off": OFF_ROAD, "offroad": OFF_ROAD}
 _LABEL_ROUNDING_S = 6e-4  # labels' times are often written to the millisecond
 
 
@@ -43,17 +49,17 @@ def score_zones(
     Labels that say only on or off the road are compared as such. A label's time plus `offset_s` is the log's time.
     Of several people's labels, those of `subject` are taken, or else those that name this drive's log.
     """
-    time_s, said, roles, log_names = _read_result(result)
+    time_s, said, roles, recording = _read_result(result)
     joined = {} if merge is None else read_names(merge)
     zones = [*roles, UNKNOWN, *joined.values()]
     coded = read_labels(labels, zones=zones, names=names, column=column, rate_hz=rate_hz, column_map=column_map)
     with reading(labels):
         refuse_strangers(joined, zones)
-        coded = _own_labels(coded, {subject} if subject else log_names, chosen=bool(subject))
+        coded = own_labels(labels, coded, recording, subject)
         used = set(coded["zone"]) - {UNKNOWN}
-        if used - set(zones) and all(name_key(label) in _ON_OR_OFF for label in used):
-            joined = {zone: "road" if roles.get(joined.get(zone, zone)) == "road" else "off_road" for zone in roles}
-            joined |= {label: _ON_OR_OFF[name_key(label)] for label in used}
+        if sides := on_or_off(used, zones):
+            joined = {zone: "road" if roles.get(joined.get(zone, zone)) == "road" else OFF_ROAD for zone in roles}
+            joined |= sides
         else:
             refuse_strangers(used, zones)
         final = list(dict.fromkeys(joined.get(zone, zone) or UNKNOWN for zone in [*roles, UNKNOWN]))
@@ -69,10 +75,20 @@ def save_agreement(agreement: Agreement, folder: PathLike, inputs: Collection[Pa
 
     summary, zones, confusion, picture = paths = [Path(folder) / name for name in AGREEMENT_FILES]
     refuse_overwriting(inputs, paths)
-    write_table(agreement.zones, zones)
-    write_table(agreement.confusion_table(), confusion)
-    save_figure(confusion_figure(agreement.confusion, agreement.labels), picture)
-    write_json({"format_version": 1, **agreement.summary()}, summary)
+    with claimed(Path(folder)):
+        summary.unlink(missing_ok=True)
+        write_table(agreement.zones, zones)
+        write_table(agreement.confusion_table(), confusion)
+        save_figure(confusion_figure(agreement.confusion, agreement.labels), picture)
+        write_json({"format_version": 1, **agreement.summary()}, summary)
+
+
+def on_or_off(labels: Collection[str], zones: Collection[str]) -> dict[str, str]:
+    """Each label as road or off_road, if they say no more than that and are not all zones."""
+    labels = set(labels) - {UNKNOWN}
+    if labels <= set(zones) or not all(name_key(label) in _ON_OR_OFF for label in labels):
+        return {}
+    return {label: _ON_OR_OFF[name_key(label)] for label in labels}
 
 
 def refuse_strangers(labels: Collection[str], zones: Collection[str]) -> None:
@@ -84,10 +100,12 @@ def refuse_strangers(labels: Collection[str], zones: Collection[str]) -> None:
         )
 
 
-def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series, dict[str, str], set[str]]:
-    """Times, zones, the roles of the zones, and the names of the drive."""
+def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series, dict[str, str], Recording]:
+    """Times, zones, the roles of the zones, and which drive it is."""
     if isinstance(result, DriveTables):
-        return result.log.time_s, result.frames["zone"], result.summary["settings"]["roles"], _names_in(result.summary)
+        log = next((path for path in getattr(result, "inputs", ()) if path.name == result.summary["log"]), None)
+        recording = _recording(result.summary, log)
+        return result.log.time_s, result.frames["zone"], result.summary["settings"]["roles"], recording
     if is_path(result) and Path(result).is_dir():
         result = Path(result) / "frames.csv"
         if not result.exists():
@@ -103,28 +121,49 @@ def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series,
     zones = [*(name[2:] for name in table.names if name.startswith("p_")), *said.unique(maintain_order=True)]
     roles = {zone: "road" if zone == "road" else "other" for zone in zones if zone != UNKNOWN}
     if summary:
-        return time_s, said, roles | summary["settings"]["roles"], _names_in(summary)
-    return time_s, said, roles, set()
+        source = summary["run"].get("source")
+        log = Path(os.path.normpath(Path(result).resolve().parent / source)) if source else None
+        return time_s, said, roles | summary["settings"]["roles"], _recording(summary, log)
+    return time_s, said, roles, Recording("")
 
 
-def _names_in(summary: Mapping[str, Any]) -> set[str]:
-    return {summary["name"], summary["log"], stem_of(Path(summary["log"]))} if summary["log"] else set()
+def _recording(summary: Mapping[str, Any], log: Path | None) -> Recording:
+    names = (summary["log"], stem_of(Path(summary["log"]))) if summary["log"] else ()
+    return Recording(summary["name"] or "", log, names)
 
 
-def _own_labels(coded: pl.DataFrame, names: set[str], *, chosen: bool) -> pl.DataFrame:
-    owners = coded.select(key for key in ("log", "participant", "subject") if key in coded.columns)
-    if not chosen and owners.unique().height <= 1:
-        return coded
-    for column in owners:
-        if (own := column.str.to_lowercase().is_in([name.lower() for name in names])).any():
-            return coded.filter(own)
-    people = [name for column in owners for name in column.drop_nulls().unique(maintain_order=True)[:10]]
-    raise InputError(f"the labels name {', '.join(people) or 'nobody'}; say which of them is the subject of this drive")
+def own_labels(source: Source, coded: pl.DataFrame, recording: Recording, subject: str | None = None) -> pl.DataFrame:
+    """One drive's labels, from a table that may hold a whole study's, and several people's in each drive."""
+    people = columns_for("person", coded.columns)
+    owners = [*people, *columns_for("file", coded.columns)]
+    if subject:
+        hits = [[folded(value or "") == folded(subject) for value in coded[name]] for name in owners]
+        if not any(map(any, hits)):
+            raise InputError(f"no label is of {subject!r}; {_who_is_in(coded, owners)}")
+        coded = coded.filter(next(filter(any, hits)))
+        coded = coded.drop(name for name in owners if coded[name].n_unique() == 1)
+    try:
+        match = match_rows(coded, [recording])
+    except InputError as error:
+        named = _who_is_in(coded, [name for name in owners if name in coded.columns])
+        raise InputError(f"{named}; say which is the subject of this drive. Otherwise: {error}") from None
+    if match.passed_over:
+        notice(source, f"took {match.describe(0)}")
+    (coded,) = match.shares
+    if several := [name for name in people if name in coded.columns and coded[name].drop_nulls().n_unique() > 1]:
+        raise InputError(f"{_who_is_in(coded, several)}; say which of them is the subject of this drive")
+    return coded
+
+
+def _who_is_in(coded: pl.DataFrame, columns: list[str]) -> str:
+    people = [name for column in columns for name in coded[column].drop_nulls().unique(maintain_order=True)[:10]]
+    return f"the labels name {', '.join(people) or 'nobody'}"
 
 
 def _at_frames(coded: pl.DataFrame, time_s: np.ndarray, offset_s: float, numbers: Mapping[str, int]) -> np.ndarray:
     """The number of the zone coded at each frame, or -1."""
-    names, start_s, end_s = in_order(coded)
+    behind_s = days_behind_s(coded["start_s"].to_numpy() + offset_s, time_s[0], time_s[-1])
+    names, start_s, end_s = in_order(coded.with_columns(pl.col("start_s", "end_s") + behind_s))
     moment_s = time_s - offset_s + min(_LABEL_ROUNDING_S, np.diff(time_s).min(initial=1) / 2)
     latest = np.searchsorted(start_s, moment_s, "right") - 1
     covered = (latest >= 0) & (moment_s < end_s[latest])

@@ -16,6 +16,7 @@ from gazewise.drive.calibration import Calibration
 from gazewise.drive.results import rounded
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import write_calibration
+from gazewise.formats.column_maps import MapSource
 from gazewise.formats.log_checks import check_rate, refuse_radians
 from gazewise.formats.messages import LineReader, PacketReader, Sample
 from gazewise.glances.alerts import AlertMonitor, AlertRules
@@ -46,11 +47,13 @@ class DriveStream:
         mirrored: bool = False,
         packets: bool = False,
         alert_rules: AlertRules | None = None,
+        column_map: "MapSource | None" = None,
+        rate_hz: float | None = None,
     ) -> None:
-        """Messages are JSON lines or, with `packets`, Smart Eye Pro's packets."""
+        """Messages are JSON lines or, with `packets`, Smart Eye Pro's. Their names are read as `read_log` would."""
         self.cabin, self._mirrored, self._rules = read_cabin(cabin), mirrored, alert_rules
-        self.counts: Counter[str] = Counter()  # of answered, damaged, late and repeated messages
-        self._read: Any = PacketReader() if packets else LineReader()
+        self.counts: Counter[str] = Counter()  # of answered, damaged, unwanted, late and repeated messages
+        self._read: Any = (PacketReader if packets else LineReader)(column_map, rate_hz)
         self._opening: list[Sample] | None = None if packets else []  # packets have known units
         self._noun = "packet" if packets else "line"
         self._columns = [f"p_{name}" for name in self.cabin.labels[:-1]]
@@ -68,6 +71,8 @@ class DriveStream:
             sample = self._read(message)
         except InputError as error:
             return self._skip("damaged", str(error))
+        if sample is None:
+            return self._skip("unwanted", "the column map does not pick it")
         if sample.time_s == self._last_s:
             return self._skip("repeated", f"time_s {sample.time_s} is repeated")
         if sample.time_s < self._last_s:

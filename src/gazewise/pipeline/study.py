@@ -2,8 +2,9 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -15,14 +16,15 @@ from gazewise.core.errors import InputError
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.results import FIGURES
 from gazewise.files.exports import file_digest, write_table
-from gazewise.files.output import refuse_overwriting
+from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import is_path, reading
 from gazewise.formats.column_maps import read_column_map
+from gazewise.formats.recordings import Recording, stem_of
 from gazewise.pipeline.drive import DriveOptions, analyze_log, analyze_video, check_image_format
-from gazewise.pipeline.results import DRIVE_FILES, is_intact, read_measures, read_summary
-from gazewise.pipeline.sources import PathLike, known_as
+from gazewise.pipeline.results import DRIVE_FILES, discard_drive, is_intact, kept_tables, read_summary
+from gazewise.pipeline.sources import PathLike
 from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
-from gazewise.pipeline.tasks import judge_tasks, share_out
+from gazewise.pipeline.tasks import judge_tasks
 from gazewise.pipeline.workers import on_cluster, on_cores
 from gazewise.video.frames import is_video
 
@@ -40,6 +42,7 @@ class Outcome:
     status: Literal["analysed", "unchanged", "passed over", "failed"]
     summary: dict[str, Any] | None = None
     error: str | None = None
+    tables: tuple[pl.DataFrame, pl.DataFrame] | None = field(default=None, repr=False, compare=False)  # measures, zones
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +64,6 @@ class _Extras:
     report: bool
     figures: str | None
     annotate: bool
-    driver_side: Any
     face_models: Path | None
 
 
@@ -82,7 +84,6 @@ def analyze_study(
     report: bool = True,
     figures: str | None = None,
     annotate: bool = False,
-    driver_side: str | None = None,
     face_models: PathLike | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -93,7 +94,7 @@ def analyze_study(
 
     A log that fails is listed in the result's `failures`, and the rest finish. One that is unchanged since an earlier
     run is skipped. The work uses `jobs` processes (all cores by default), or the Dask cluster at `scheduler`.
-    `annotate`, `driver_side` and `face_models` concern videos. `progress` counts logs, or a lone video's frames.
+    `annotate` and `face_models` concern videos. `progress` counts logs, or a lone video's frames.
     """
     output = Path(output).absolute()
     check_image_format(figures)
@@ -101,44 +102,54 @@ def analyze_study(
         raise InputError("the number of jobs must be 1 or more")
     loaded = DriveOptions.load(cabin, **options)
     sources = [Path(source) for source in ([logs] if is_path(logs) else logs)]  # type: ignore[arg-type, union-attr]
-    extras = _Extras(report, figures, annotate, driver_side, Path(face_models).absolute() if face_models else None)
-    planned = _plan(find_logs(sources, output, loaded.inputs, loaded.column_map), output, loaded, extras)
+    extras = _Extras(report, figures, annotate, Path(face_models).absolute() if face_models else None)
+    found = find_logs(sources, output, loaded.inputs, loaded.column_map)
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{output} is a file; the output needs a folder")
+    with claimed(output):
+        named = {Path(os.path.abspath(source)) for source in sources}  # noqa: PTH100
+        side_tables = [log for log in found if log not in named and is_side_table(log, loaded.column_map)]
+        side_tables = side_tables if len(side_tables) < len(found) else []
+        planned = _plan([log for log in found if log not in side_tables], output, loaded, extras)
+        if any(job.log.exists() for job in planned):
+            _discard_study(output)
+        outcomes = _outcomes(planned, jobs, scheduler, progress)
+        outcomes |= {log: Outcome(log, output / stem_of(log), "passed over") for log in side_tables}
+        study = _gather([outcomes[log] for log in found], planned[0].options.window_keys)
+        if len(study.measures):
+            _write(study, output, report)
+    return study
+
+
+def _outcomes(planned: list[_Job], jobs: int | None, scheduler: str | None, progress: Progress) -> dict[Path, Outcome]:
     outcomes: dict[Path, Outcome] = {}
     progress(0, len(planned))
     for job, outcome in _run_all(planned, jobs, scheduler, progress):
         died = f"{job.log}: the process that was analysing it died, most likely for want of memory"
         outcomes[job.log] = outcome or Outcome(job.log, job.folder, "failed", error=died)
+        if outcomes[job.log].error:
+            with suppress(OSError):
+                discard_drive(job.folder)
         progress(len(outcomes), len(planned))
-    if any(outcome.summary for outcome in outcomes.values()):
-        named = {Path(os.path.abspath(source)) for source in sources}  # noqa: PTH100
-        for log, outcome in outcomes.items():
-            if outcome.error and log not in named and is_side_table(log):
-                outcomes[log] = Outcome(log, outcome.folder, "passed over")
-    study = _gather([outcomes[job.log] for job in planned], loaded)
-    if len(study.measures):
-        _write(study, output, report)
-    return study
+    return outcomes
 
 
 def _plan(logs: list[Path], output: Path, options: DriveOptions, extras: _Extras) -> list[_Job]:
-    if (extras.annotate or extras.driver_side) and not any(map(is_video, logs)):
-        raise InputError("only a video can be annotated or has a driver's side, and none was given")
+    if extras.annotate and not any(map(is_video, logs)):
+        raise InputError("only a video can be annotated, and none was given")
     folders = [output / name for name in name_logs(logs, output)]
     results = [folder / name for folder in folders for name in DRIVE_FILES]
     results += [output / name for name in STUDY_FILES]
     refuse_overwriting([*logs, *options.inputs], results)
-    if output.exists() and not output.is_dir():
-        raise InputError(f"{output} is a file; the output needs a folder")
-    shares: list[Any] = [None] * len(logs)
-    if options.windows is not None:
-        names = [known_as(log) | {folder.name} for log, folder in zip(logs, folders, strict=True)]
-        shares = share_out(options.windows, names)
+    recordings = [Recording.at(log, name=folder.name) for log, folder in zip(logs, folders, strict=True)]
     column_map = None if options.column_map is None else read_column_map(options.column_map)
-    common = joblib.hash((_code_digest(), replace(options, windows=None, inputs=(), column_map=None), column_map))
+    described = None if column_map is None else (column_map.model_dump(), sorted(column_map.written))
+    shared = replace(options, windows=None, vehicle=None, inputs=(), column_map=None)
+    common = joblib.hash((_code_digest(), shared, described))
     jobs = []
-    for log, folder, tasks in zip(logs, folders, shares, strict=True):
-        fingerprint = joblib.hash((common, extras.driver_side, log.name, None if tasks is None else tasks.write_csv()))
-        jobs.append(_Job(log, folder, replace(options, windows=tasks), extras, fingerprint))
+    for log, folder, own in zip(logs, folders, options.shared_out(recordings), strict=True):
+        tables = [None if table is None else table.write_csv() for table in (own.windows, own.vehicle)]
+        jobs.append(_Job(log, folder, own, extras, joblib.hash((common, log.name, tables, own.matched))))
     return jobs
 
 
@@ -157,7 +168,7 @@ def _run_all(
     waiting = []
     for job in jobs:
         if summary := _finished_before(job):
-            yield job, Outcome(job.log, job.folder, "unchanged", summary)
+            yield job, Outcome(job.log, job.folder, "unchanged", summary, tables=kept_tables(job.folder))
         else:
             waiting.append(job)
     sizes = {job: job.log.stat().st_size if job.log.is_file() else 0 for job in waiting}
@@ -191,10 +202,10 @@ def _run(job: _Job, progress: Progress | None = None) -> Outcome:
             # Hashed before it is read: a log that is still growing must count as changed next time.
             digest = file_digest(job.log) if job.log.is_file() else None
         if is_video(job.log):
-            finding = {"driver": extras.driver_side, "models": extras.face_models, "progress": progress}
-            result = analyze_video(job.log, job.folder, job.options, job.options.windows, **finding)
+            finding = {"models": extras.face_models, "progress": progress}
+            result = analyze_video(job.log, job.folder, job.options, **finding)
         else:
-            result = analyze_log(job.log, job.options, job.options.windows)
+            result = analyze_log(job.log, job.options)
         run = {"source": _relative(job.log, job.folder), "log_sha256": digest, "fingerprint": job.fingerprint}
         result.summary["name"] = job.folder.name
         result.save(job.folder, report=extras.report, figures=extras.figures, run=run)
@@ -202,7 +213,9 @@ def _run(job: _Job, progress: Progress | None = None) -> Outcome:
             from gazewise.pipeline.face import annotate_video
 
             annotate_video(job.log, result.frames, result.cabin, job.folder, progress)
-        return Outcome(job.log, job.folder, "analysed", read_summary(job.folder))
+        return Outcome(
+            job.log, job.folder, "analysed", read_summary(job.folder), tables=(result.measures, result.zones)
+        )
     except InputError as error:
         message = str(error)
     except OSError as error:
@@ -217,30 +230,32 @@ def _relative(log: Path, folder: Path) -> str:
     return os.path.relpath(log.resolve(), folder.resolve()) if log.drive == folder.drive else str(log)
 
 
-def _gather(outcomes: list[Outcome], options: DriveOptions) -> StudyResult:
-    texts = [] if options.windows is None else options.windows.columns
-
-    def joined(name: str) -> pl.DataFrame:
+def _gather(outcomes: list[Outcome], window_keys: Collection[str]) -> StudyResult:
+    def joined(which: int) -> pl.DataFrame:
         tables = [
-            read_measures(outcome.folder / name, texts).select(
+            outcome.tables[which].select(
                 pl.lit(outcome.folder.name).alias("log"),
                 pl.lit(outcome.summary["verdict"]["level"]).alias("verdict"),
                 pl.exclude("verdict"),
             )
             for outcome in outcomes
-            if outcome.summary
+            if outcome.summary and outcome.tables
         ]
-        return pl.concat(tables, how="diagonal") if tables else pl.DataFrame()
+        return pl.concat(tables, how="diagonal_relaxed") if tables else pl.DataFrame()
 
-    measures = joined("measures.csv")
-    nhtsa = judge_tasks(measures, pl.col("log")) if len(measures) else pl.DataFrame()
-    return StudyResult(outcomes, measures, joined("zones.csv"), nhtsa)
+    measures = joined(0)
+    nhtsa = judge_tasks(measures, pl.col("log"), window_keys) if len(measures) else pl.DataFrame()
+    return StudyResult(outcomes, measures, joined(1), nhtsa)
+
+
+def _discard_study(output: Path) -> None:
+    """Before any drive changes, so that a run that fails leaves no tables of an earlier one."""
+    if (output / "study.csv").exists():  # or these are not ours to remove
+        for name in STUDY_FILES:
+            (output / name).unlink(missing_ok=True)
 
 
 def _write(study: StudyResult, output: Path, report: bool) -> None:
-    if (output / "study.csv").exists():  # or these are not ours to remove
-        for name in ("index.html", "nhtsa.csv"):
-            (output / name).unlink(missing_ok=True)
     write_table(study.zones, output / "study_zones.csv")
     write_table(study.measures, output / "study.csv")
     if len(study.nhtsa):

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from gazewise.core.errors import InputError
 from gazewise.files.exports import file_digest
-from gazewise.files.tables import open_table, reading
+from gazewise.files.tables import reading
 from gazewise.formats.column_maps import MapSource
-from gazewise.formats.intervals import EXPECTED, has_intervals
+from gazewise.formats.intervals import has_intervals, open_coded
 from gazewise.formats.logs import LOG_SUFFIXES, is_log
+from gazewise.formats.recordings import stem_of
 from gazewise.pipeline.results import read_summary
-from gazewise.pipeline.sources import stem_of
 from gazewise.video.frames import is_video
 
 STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "index.html")
@@ -45,18 +45,22 @@ def _logs_under(top: Path, column_map: "MapSource | None") -> Iterator[Path]:
         paths = [folder / name for name in sorted(names) if not name.startswith((".", "~$"))]
         paths = [path for path in paths if not (has_results and path.name in STUDY_FILES)]
         logs = [path for path in paths if path.suffix.lower() in LOG_SUFFIXES and ".truth." not in path.name.lower()]
+        # Many programs call their files .dat.
+        logs = [path for path in logs if path.suffix.lower() != ".dat" or is_log(path, column_map, if_damaged=False)]
         yield from logs
         videos = list(filter(is_video, paths))
         if videos and not any(is_log(path, column_map) for path in logs):
             yield from videos
 
 
-def is_side_table(path: Path) -> bool:
-    """Whether a file that failed as a log holds windows or labels, which often lie among the logs."""
+def is_side_table(path: Path, column_map: "MapSource | None") -> bool:
+    """Whether a file holds windows or labels, which often lie among the logs."""
+    if is_video(path) or is_log(path, column_map):
+        return False
     try:
         with reading(path):
-            table = open_table(path, [*EXPECTED, "zone"])
-            return (has_intervals(table) or table.has("zone")) and len(table.names) < 12 and not is_log(path)
+            table = open_coded(path, ["zone"])
+            return has_intervals(table) or table.has("zone")
     except InputError:
         return False
 
@@ -96,6 +100,6 @@ def _belongs_to_another(folder: Path, log: Path) -> bool:
     """Whether the folder holds the results of a different log that still exists."""
     run = (read_summary(folder) or {}).get("run", {})
     earlier = folder / run.get("source", "")
-    if not (earlier.is_file() and log.is_file()) or earlier.samefile(log):
+    if not earlier.is_file() or (log.is_file() and earlier.samefile(log)):
         return False
-    return file_digest(log) != run["log_sha256"]
+    return not log.is_file() or file_digest(log) != run["log_sha256"]

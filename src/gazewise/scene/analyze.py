@@ -1,11 +1,12 @@
 """One scene, from footage to directions."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazewise.core.errors import InputError, about, needs_extra
-from gazewise.files.output import refuse_overwriting
+from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import Source
 from gazewise.scene.coverage import check_agreement
 from gazewise.scene.footage.detectors import DEFAULT_DETECTOR
@@ -68,33 +69,34 @@ def analyze_scene(
     method = model.method if model else method or DEFAULT_METHOD
     load_method(method)  # a missing extra is told before any long work
 
-    footage = None
-    if isinstance(source, Heads) or not is_video:
-        heads = source if isinstance(source, Heads) else read_heads(source)
-        _check_site_for_heads(site, heads)
-    else:
-        video = open_video(source, rate_hz)
-        with needs_extra("video"):
-            from gazewise.scene.footage.read import read_footage
+    with claimed(folder) if folder else nullcontext():
+        footage = None
+        if isinstance(source, Heads) or not is_video:
+            heads = source if isinstance(source, Heads) else read_heads(source)
+            _check_site_for_heads(site, heads)
+        else:
+            video = open_video(source, rate_hz)
+            with needs_extra("video"):
+                from gazewise.scene.footage.read import read_footage
 
-        tracks = _find_tracks(video, tracks, BOXES[boxes], detector, folder, progress)
-        footage = read_footage(video, tracks, site, model, progress)
-        heads = footage.heads
-    ground = footage.ground if footage else None
-    outlines = site.place_areas(ground)
+            tracks = _find_tracks(video, tracks, BOXES[boxes], detector, folder, progress)
+            footage = read_footage(video, tracks, site, model, progress)
+            heads = footage.heads
+        ground = footage.ground if footage else None
+        outlines = site.place_areas(ground)
 
-    name = "Heads" if isinstance(source, Heads) else Path(source).name
-    if model is None:
-        with about(name):
-            model = replace(learn_scene(heads, method, progress=progress), ground=ground)
+        name = "Heads" if isinstance(source, Heads) else Path(source).name
+        if model is None:
+            with about(name):
+                model = replace(learn_scene(heads, method, progress=progress), ground=ground)
+            if folder:
+                (folder / "summary.json").unlink(missing_ok=True)
+                write_scene_model(model, folder / MODEL_FILE)
+        estimate = estimate_directions(model, heads, progress)
+        notes = (*(footage.notes if footage else ()), *check_agreement(heads, estimate.appearance_deg))
+        result = SceneResult(heads, model, estimate, outlines, notes)
         if folder:
-            (folder / "summary.json").unlink(missing_ok=True)
-            write_scene_model(model, folder / MODEL_FILE)
-    estimate = estimate_directions(model, heads, progress)
-    notes = (*(footage.notes if footage else ()), *check_agreement(heads, estimate.appearance_deg))
-    result = SceneResult(heads, model, estimate, outlines, notes)
-    if folder:
-        _save(result, folder, name if report else None, footage, arrows, progress)
+            _save(result, folder, name if report else None, footage, arrows, progress)
     return result
 
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from gazewise.core.compiled import compiled
+from gazewise.core.errors import InputError
 
 BODY_ASPECT = 1.6  # height over width: heads are about 1.2 and standing bodies about 2.5
 SMOOTHING_S = 0.45  # about a step, so that a walker's sway and a box's jitter average out
@@ -19,6 +20,15 @@ class Tracks:
     track: np.ndarray
     box_px: np.ndarray  # (N, 4): left, top, width, height
     of_heads: bool
+
+    def __post_init__(self) -> None:
+        if not (np.shape(self.frame) == np.shape(self.track) == np.shape(self.box_px)[:1] and np.ndim(self.frame) == 1):
+            raise InputError("tracks need a frame, an id and a box for each row")
+        if np.shape(self.box_px)[1:] != (4,) or not np.isfinite(self.box_px).all():
+            raise InputError("each box of a track must be four finite numbers: left, top, width and height")
+        next_track, next_frame = np.diff(self.track), np.diff(self.frame)
+        if ((next_track < 0) | ((next_track == 0) & (next_frame <= 0))).any():
+            raise InputError("tracks must be in order of id and frame, with one box for each; `Tracks.of` sorts them")
 
     @classmethod
     def of(cls, frame: np.ndarray, track: np.ndarray, box_px: np.ndarray, of_heads: bool | None = None) -> Self:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gazewise.cli.log_options import ColumnMap
 from gazewise.drive.methods import METHODS
 
 
@@ -26,9 +27,7 @@ def compare(
         list[Path] | None, Option(metavar="FILE", help="A model from `gazewise train`; one of each kind may be given.")
     ] = None,
     mirrored: Annotated[bool, Option("--mirrored", help="The camera's image was mirrored.")] = False,
-    column_map: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="The columns, units and signs of another tracker, in TOML.")
-    ] = None,
+    column_map: ColumnMap = None,
     names: Annotated[
         str | None, Option(metavar="MAP|FILE", help='Rename labels, as in "forward=road,phone=other".')
     ] = None,

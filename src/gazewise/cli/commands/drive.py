@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
+from gazewise.cli.log_options import ColumnMap, RateHz
+
 if TYPE_CHECKING:
     from gazewise.pipeline.study import StudyResult
 
@@ -24,8 +26,13 @@ def drive(
     calibration: Annotated[
         Path | None, Option(metavar="FILE", help="Start from the calibration.json of this driver's earlier drive.")
     ] = None,
-    column_map: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="The columns, units and signs of another tracker, in TOML.")
+    column_map: ColumnMap = None,
+    rate_hz: RateHz = None,
+    vehicle: Annotated[
+        Path | None, Option(metavar="FILE|DIR", help="Speed, yaw rate or steering, on the same clock as the logs.")
+    ] = None,
+    vehicle_map: Annotated[
+        str | None, Option(metavar="FILE", help="The columns, units and signs of the vehicle's file, in TOML.")
     ] = None,
     windows: Annotated[
         Path | None, Option(metavar="FILE", help="Tasks to measure: a table with start_s, end_s and any other columns.")
@@ -37,7 +44,8 @@ def drive(
     figures: Annotated[str | None, Option(metavar="png|svg|pdf", help="Also write the figures as files.")] = None,
     annotate: Annotated[bool, Option("--annotate", help="Also write a video with each frame's zone on it.")] = False,
     driver_side: Annotated[
-        str | None, Option(metavar="left|right", help="The driver's side of a video's image.  [default: largest face]")
+        str | None,
+        Option(metavar="left|right", help="The driver's side of the image.  [default: largest face]"),
     ] = None,
     face_models: Annotated[
         Path | None, Option(metavar="DIR", help="Read the face models from here, and download nothing.")
@@ -59,6 +67,9 @@ def drive(
             mirrored=mirrored,
             calibration=calibration,
             column_map=column_map,
+            rate_hz=rate_hz,
+            vehicle=vehicle,
+            vehicle_map=vehicle_map,
             windows=windows,
             model=model,
             report=not no_report,
@@ -70,14 +81,14 @@ def drive(
             scheduler=scheduler,
             progress=advance,
         )
-    _tell(study, output, report=not no_report, has_windows=windows is not None)
+    _tell(study, output, report=not no_report)
     for failure in study.failures:
         print(f"gazewise: {failure.error}".replace(f"{Path.cwd()}/", ""), file=sys.stderr)
     if study.failures:
         raise Exit(1)
 
 
-def _tell(study: "StudyResult", output: Path, *, report: bool, has_windows: bool) -> None:
+def _tell(study: "StudyResult", output: Path, *, report: bool) -> None:
     from collections import Counter
 
     from gazewise.cli.tables import print_nhtsa, print_table
@@ -97,9 +108,13 @@ def _tell(study: "StudyResult", output: Path, *, report: bool, has_windows: bool
             print(f"{name}: {summary['verdict']['reasons'][0]}")
         if left_out := summary["rows"]["left_out_by_reason"]:
             print(f"{name}: rows left out: {', '.join(f'{count} ({reason})' for reason, count in left_out.items())}")
-        if has_windows and name not in with_tasks:
-            print(f"{name}: none of the windows is for this log")
+        for table, rows in summary["matched"].items():
+            is_bare = table == "windows" and name not in with_tasks
+            print(f"{name}: none of the windows is for this log" if is_bare else f"{name}: {table}: {rows}")
     for outcome in study.outcomes:
+        if outcome.summary and outcome.status == "unchanged":  # the others were told as they were read
+            for note in outcome.summary["notes"]:
+                print(f"{outcome.log.name}: {note}", file=sys.stderr)
         if outcome.status == "passed over":
             print(f"{outcome.log.name}: passed over, since it holds windows or labels")
     print_nhtsa(study.nhtsa)

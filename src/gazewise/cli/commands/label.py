@@ -4,14 +4,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gazewise.cli.log_options import ColumnMap
+
 
 def label(
     log: Annotated[Path, Argument(metavar="LOG", help="A log whose angles are already in the cabin's frame.")],
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The labels to write, as CSV.")],
     cabin: Annotated[str, Option(metavar="NAME|FILE", help="The cabin, best given as 3-D panels.")] = "sedan",
-    column_map: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="The columns, units and signs of another tracker, in TOML.")
-    ] = None,
+    column_map: ColumnMap = None,
 ) -> None:
     """Make reference labels from what a calibrated tracker's gaze ray hits."""
     from gazewise.cli.tables import print_table

@@ -10,7 +10,7 @@ from gazewise.core.errors import InputError
 def score(
     result: Annotated[Path, Argument(help="One drive's or scene's folder, or its frames.csv or directions.csv.")],
     labels: Annotated[
-        Path, Argument(help="Labels by frame or interval, BORIS, ELAN text, OpenLABEL, or a tracker's own log.")
+        Path, Argument(help="Labels by frame or interval, BORIS, ELAN, OpenLABEL, or a tracker's own log.")
     ],
     names: Names = None,
     merge: Annotated[

@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
+from gazewise.cli.log_options import ColumnMap, RateHz
 from gazewise.core.errors import InputError
 
 if TYPE_CHECKING:
     from gazewise.pipeline.stream import DriveStream, Reply
 
+_SKIPS = ("damaged", "unwanted", "late", "repeated")
 _SAVE_EVERY_S = 60  # in a car, the usual end is a cut in the power
 
 
@@ -33,6 +35,8 @@ def stream(
         Path | None, Option(metavar="FILE", help="Save the calibration here, each minute and at the end.")
     ] = None,
     silence_s: Annotated[float, Option(min=0, help="Report a source as lost after this silence; 0 for never.")] = 1.0,
+    column_map: ColumnMap = None,
+    rate_hz: RateHz = None,
 ) -> None:
     """Answer frames as they come: JSON lines on standard input, or Smart Eye Pro packets, to JSON lines."""
     stops: list[int] = []
@@ -52,7 +56,9 @@ def stream(
     if save_calibration:
         _check_can_save(save_calibration)
     listener = None if udp is None else listen(udp)
-    drive = DriveStream(cabin, calibration, mirrored=mirrored, packets=udp is not None)
+    drive = DriveStream(
+        cabin, calibration, mirrored=mirrored, packets=udp is not None, column_map=column_map, rate_hz=rate_hz
+    )
     if listener:
         _say("Listening for Smart Eye Pro packets at {}:{}".format(*listener.getsockname()))
     elif sys.stdin.isatty():
@@ -65,7 +71,7 @@ def stream(
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python reports it again as it exits
     finally:
         saved = save_calibration and drive.save_calibration(save_calibration)
-    skipped = [f"{drive.counts[kind]:,} {kind}" for kind in ("damaged", "late", "repeated") if drive.counts[kind]]
+    skipped = [f"{drive.counts[kind]:,} {kind}" for kind in _SKIPS if drive.counts[kind]]
     _say(f"{drive.counts['answered']:,} frames answered" + (f"; skipped {', '.join(skipped)}" if skipped else ""))
     if save_calibration:
         _say(f"Calibration saved to {save_calibration}" if saved else "No usable frame, so no calibration was saved")

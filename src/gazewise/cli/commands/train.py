@@ -3,6 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from gazewise.cli.log_options import ColumnMap
+
 
 def train(
     logs: Annotated[list[Path], Argument(metavar="LOG...", help="Logs with good gaze, one for each driver.")],
@@ -16,9 +18,7 @@ def train(
     ] = None,
     cabin: Annotated[str, Option(metavar="NAME|FILE", help="For hmm: the cabin of the drives.")] = "sedan",
     mirrored: Annotated[bool, Option("--mirrored", help="The camera's image was mirrored.")] = False,
-    column_map: Annotated[
-        str | None, Option(metavar="NAME|FILE", help="The columns, units and signs of another tracker, in TOML.")
-    ] = None,
+    column_map: ColumnMap = None,
 ) -> None:
     """Train a model for the thesis's methods. The default method needs none."""
     from gazewise.core.errors import InputError

@@ -1,1 +1,1 @@
-"""From a cabin camera's video to head pose and gaze. Needs the `face` extra."""
+"""From a cabin camera's video to head pose and gaze. All but `seats` needs the `face` extra."""

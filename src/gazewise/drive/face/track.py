@@ -11,12 +11,11 @@ from gazewise.core.errors import about
 from gazewise.drive.face.landmarks import LEFT_EYE, RIGHT_EYE, Box, box_around, detect_faces, fit_eye, fit_mesh
 from gazewise.drive.face.models import FaceModels
 from gazewise.drive.face.pose import eye_direction, eye_quality, head_axes, to_camera_axes
-from gazewise.drive.face.seats import Seats, Side, find_seats
+from gazewise.drive.face.seats import MAX_SAMPLES, Seats, Side, find_seats
 from gazewise.video.frames import Video
 
 Progress = Callable[[int, int | None], None]
 
-MAX_SAMPLES = 400  # frames searched for seats, spread over the whole video
 SAMPLE_S = 0.5
 SURVEY_SHARE = 0.2  # of the time that the two passes take, for the progress bar
 _NO_FACE = (np.nan,) * 9 + (0.0,)

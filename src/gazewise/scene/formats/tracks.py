@@ -7,7 +7,7 @@ import polars as pl
 
 from gazewise.core.errors import InputError
 from gazewise.files.output import atomic
-from gazewise.files.tables import Rows, Source, Table, open_table, reading
+from gazewise.files.tables import Rows, Source, Table, notice, open_table, reading
 from gazewise.scene.heads import MAX_CROPS
 from gazewise.scene.tracks import Tracks
 
@@ -20,8 +20,10 @@ _OTHER_NAMES = {
     "width": ("bb_width", "w"),
     "height": ("bb_height", "h"),
     "confidence": ("conf",),
+    "class": ("cls", "class_id"),
 }
-PERSON_CLASSES = (-1, 0, 1, 2, 7)  # unstated, pedestrian, rider and static person; ground truth also boxes cars
+UNSTATED = -1.0
+GROUND_TRUTH_PEOPLE = (0.0, 1.0, 2.0, 7.0)  # with riders and people who stand; it also boxes cars
 LARGEST = 2**31
 
 
@@ -30,6 +32,11 @@ def read_tracks(source: Source, of_heads: bool | None = None) -> Tracks:
     with reading(source):
         table = open_table(source, [*COLUMNS[:7], *sum(_OTHER_NAMES.values(), ())], headless=COLUMNS)
         rows = _read_rows(table)
+        if "class" in rows.data:
+            is_person = _are_people(rows.data)
+            if others := (~is_person).sum():
+                notice(source, f"{others:,} boxes are of other classes than people, and were left out")
+            rows = rows.filter(is_person)
         if not 0 < len(rows.data) <= MAX_CROPS:
             raise InputError(f"it has {len(rows.data):,} boxes to use; give from 1 to {MAX_CROPS:,}")
         frame, track, box_px = rows.data["frame"].to_numpy(), rows.data["id"].to_numpy(), rows.data[:, 2:6].to_numpy()
@@ -61,14 +68,21 @@ def _read_rows(table: Table) -> Rows:
     found = {name: table.find(name, *_OTHER_NAMES.get(name, ())) for name in COLUMNS[:7]}
     if not all(found[name] for name in COLUMNS[:6]):
         raise InputError(f"each line must have {', '.join(COLUMNS[:6])}, with commas between; found {table.listing()}")
-    if len(table.names) == len(COLUMNS):  # only ground truth has nine columns, and there the eighth is a class
-        found["class"] = table.find("class")
+    if table.has_header or len(table.names) == len(COLUMNS):  # of ten columns, the eighth is a place
+        found |= {name: table.find(name, *_OTHER_NAMES.get(name, ())) for name in COLUMNS[7:]}
     names = {theirs: ours for ours, theirs in found.items() if theirs}
-    rows = table.read(numbers=names)
+    rows = table.read(numbers=list(names))
     rows = Rows(rows.data.rename(names), rows.lines, rows.noun)
     rows.require_filled(*COLUMNS[:6])
     if "confidence" in rows.data:
         rows = rows.filter(rows.data["confidence"].ne_missing(0))  # ground truth's mark for a box to ignore
-    if "class" in rows.data:
-        rows = rows.filter(rows.data["class"].fill_null(-1).is_in(list(map(float, PERSON_CLASSES))))
     return rows
+
+
+def _are_people(boxes: pl.DataFrame) -> pl.Series:
+    """Ground truth has classes of its own. A tracker has its detector's, which start with people, from 0 or from 1."""
+    classes = boxes["class"].fill_null(UNSTATED)
+    is_certain = "confidence" not in boxes or (boxes["confidence"] == 1).all()
+    if is_certain and "visibility" in boxes and boxes["visibility"].is_between(0, 1).all():
+        return classes.is_in([UNSTATED, *GROUND_TRUTH_PEOPLE])
+    return classes.is_in([UNSTATED, 0.0 if (classes == 0).any() else 1.0])
