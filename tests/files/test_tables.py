@@ -34,6 +34,9 @@ SPELLINGS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "short rows": CLEAN.replace("-3,", "-3"),
     "clock": CLEAN.replace("1200.25", "00:20:00.25"),
+    "minutes and seconds": CLEAN.replace("1200.25", "20:00.25"),
+    "a point for no value": CLEAN.replace("-3,", "-3,."),
+    "tabs and decimal commas": CLEAN.replace(",", "\t").replace(".", ","),
 }
 
 
@@ -158,3 +161,91 @@ def test_the_quick_path_agrees_with_the_careful_one_on_damaged_files(tmp_path, m
             assert quick in (None, outcome(path)), "".join(letters)
         answered += quick is not None
     assert 100 < answered < 300
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rows_before", [0, 9000])
+@pytest.mark.parametrize("task", ["Menü", "é", "°", "Størrelse å", "5 € – ½"])  # noqa: RUF001
+def test_what_excel_saves_on_windows(tmp_path, encoding, rows_before, task):
+    content = "task;start_s;end_s\r\n" + "a;1;2\r\n" * rows_before + f"{task};60,5;85\r\n"
+    rows = read(saved(tmp_path, content.encode(encoding))).data
+    assert (rows.height, rows.row(-1)) == (rows_before + 1, (60.5, 85, task))
+
+
+def test_a_point_among_decimal_commas_is_not_taken_for_one(tmp_path):
+    with pytest.raises(InputError, match=r"line 2002: '1\.200'.*thousands"):
+        read(saved(tmp_path, "task;start_s;end_s\n" + "a;0,5;1,25\n" * 2000 + "b;3;1.200\n"))
+
+
+def test_a_line_that_was_cut_inside_is_counted_and_lines_that_omit_empty_cells_are_kept(tmp_path):
+    rows = read(saved(tmp_path, CLEAN.replace("map,-3,", "map,-3")), recording=True)
+    assert (rows.data.rows(), rows.left_out) == ([ROWS[0], ROWS[2]], {"cut line": 1})
+    rows = read(saved(tmp_path, CLEAN.replace("map,-3,", "map,-3\nmap,-2")), recording=True)
+    assert (rows.data["start_s"].to_list(), rows.left_out) == ([0.5, -3, -2, 7], {})
+
+
+def in_seconds(source, **options):
+    with reading(source):
+        return open_table(source, ["time_s"]).read({"time_s": "s"}, recording=True, **options).data["time_s"].to_list()
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"Time [ms]": [90_000]},
+        {"time (µs)": [9e7]},
+        {"TimeMs": [90_000]},
+        {"Time in minutes": [1.5]},
+        {"time_min": ["1:30"]},
+        {"Time (hh:mm:ss)": ["00:01:30"]},
+        {"time": ["[ms]", "90000"]},
+        {"time_s": ["min", "1.5"]},
+    ],
+    ids=str,
+)
+def test_a_stated_unit_is_obeyed(columns):
+    assert in_seconds(columns) == [90]
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"Time (ticks)": [1]}, "is in 'ticks'"),
+        ({"time_s": ["days", "1"]}, "is in 'days'"),
+        ({"Time (ms)": ["s", "1"]}, "in 'ms' and in 's'"),
+        ({"time": [1]}, "states no unit"),
+    ],
+)
+def test_or_else_refused(columns, cause):
+    with pytest.raises(InputError, match=cause):
+        in_seconds(columns)
+
+
+def test_a_unit_that_the_user_declared_must_agree_with_the_files():
+    with pytest.raises(InputError, match="in 'ms' and in 's'"):
+        in_seconds({"time_s": ["ms", "1"]}, declared=["time_s"])
+
+
+@pytest.mark.parametrize("cell", ["(0.5, -1.5, 2)", "[0.5 -1.5  2]", "0.5,-1.5,2", "0,5;-1,5;2", "(0,5, -1,5, 2)"])
+def test_a_vector_in_one_cell(cell):
+    rows = open_table({"ray": [cell, None], "n": [1, 2]}, []).read(["ray[0]", "ray[1]", "ray[2]", "n"])
+    assert rows.data.rows() == [(0.5, -1.5, 2, 1), (None, None, None, 2)]
+
+
+def test_merged_cells_fill_their_rows_and_other_sheets_are_named(tmp_path, caplog):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet("Notes").write("A1", "To do")
+        sheet = book.add_worksheet("Tasks")
+        for number, row in enumerate([("start_s", "end_s", "task"), (1, 2), (3, 4), (5, 6)]):
+            sheet.write_row(2 + number, 1, row)
+        sheet.merge_range("D4:D5", "radio")
+    assert read(tmp_path / "t.xlsx").data["task"].to_list() == ["radio", "radio", None]
+    assert "'Tasks' was read, and not 'Notes'" in caplog.text
+
+
+def test_a_table_on_several_sheets_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        for name, header in (("Monday", ["start_s", "end_s", "task"]), ("Friday", ["start_s", "end_s"])):
+            book.add_worksheet(name).write_row(0, 0, header)
+    with pytest.raises(InputError, match="'Monday', 'Friday'"):
+        read(tmp_path / "t.xlsx")

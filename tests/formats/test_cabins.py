@@ -73,3 +73,17 @@ def test_faults_name_their_cause(tmp_path, right, wrong, cause):
 def test_radians(tmp_path):
     with pytest.raises(InputError, match="radians"):
         read(tmp_path, "zones.road = { yaw_deg = [-0.2, 0.2], pitch_deg = [-0.1, 0.1] }")
+
+
+def test_a_cabin_extends_a_built_in_one(tmp_path):
+    path = tmp_path / "van.toml"
+    text = 'extends = "suv"\nwithout = ["Rear mirror"]\n[zones.instruments]\nrole = "other"\n[zones.tablet]\n'
+    path.write_text(text + "yaw_deg = [0, 9]\npitch_deg = [-50, -40]\n")
+    ours, suv = ({zone.name: zone for zone in read_cabin(source).zones} for source in (path, "suv"))
+    assert list(ours) == [*(name for name in suv if name != "rear_mirror"), "tablet"]
+    assert ours["instruments"].role == "other"
+    assert (ours["instruments"].outline_deg == suv["instruments"].outline_deg).all()
+    for fault, cause in ((text, "tablet: give one shape"), (text.replace("Rear", "Back"), "'Back mirror' is no zone")):
+        path.write_text(fault)
+        with pytest.raises(InputError, match=cause):
+            read_cabin(path)

@@ -123,3 +123,79 @@ def test_a_task_may_be_called_total_and_may_be_coded_in_boris(tmp_path):
     assert read_windows(saved(tmp_path, SOURCES["boris tabular"]))["task"].to_list() == ["road", "left_mirror", "road"]
     with pytest.raises(InputError, match="row 1: the window ends where it starts"):
         read_windows({"start_s": [5], "end_s": [5]})
+
+
+def test_windows_in_other_units_and_over_midnight():
+    assert read_windows({"Start (min)": [1.5], "Duration [ms]": [500]}).rows() == [(90, 90.5)]
+    assert read_windows({"start": ["1:00"], "end": ["1:25"]}).rows() == [(60, 85)]
+    assert read_windows({"start": ["23:59:50"], "end": ["00:00:10"]}).rows() == [(86390, 86410)]
+    with pytest.raises(InputError, match="no end goes with its start; if 'until'"):
+        read_labels({"zone": ["road"], "start_s": [1], "until": [2]})
+
+
+CHANGES = [("road", 0, 5), ("left_mirror", 5, 5.8), ("road", 5.8, 6.5), ("center_stack", 6.5, 20)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [("time_s,zone", "{1},{0}"), ("zone,onset", "{},{}"), ("Behavior,Time,Behavior type", "{},{},POINT")],
+)
+def test_a_row_for_each_change_lasts_until_the_next(tmp_path, header, row, caplog):
+    lines = [header, *(row.format(zone, start_s) for zone, start_s, _ in [*CHANGES, ("road", 20, None)])]
+    assert spans(read_labels(saved(tmp_path, "\n".join(lines)))) == CHANGES
+    assert "1 label(s) mark a moment" in caplog.text
+
+
+def test_frames_of_several_recordings_are_kept_apart():
+    frames = {"time_s": [0, 0.1, 0.2] * 2, "zone": ["road"] * 3 + ["other"] * 3, "who": ["a"] * 3 + ["b"] * 3}
+    assert read_labels(frames).select("who", "zone", pl.col("end_s").round(6)).rows() == [
+        ("a", "road", 0.3),
+        ("b", "other", 0.3),
+    ]
+
+
+def test_boris_project_with_zones_as_modifiers(tmp_path):
+    events = [[time, "", "glance", zone, ""] for zone, *edges in GLANCES for time in edges] + [
+        [0.4, "", "horn", "", ""]
+    ]
+    project = {
+        "behaviors_conf": {
+            "0": {"code": "glance", "type": "State event"},
+            "1": {"code": "horn", "type": "Point event"},
+        },
+        "observations": {"p07": {"events": events, "independent_variables": {"condition": "night"}}},
+    }
+    labels = read_labels(saved(tmp_path, json.dumps(project), "a.boris"), zones=ZONES)
+    assert spans(labels) == GLANCES
+    assert labels.select("Observation id", "condition").unique().rows() == [("p07", "night")]
+
+
+EAF = """<ANNOTATION_DOCUMENT><TIME_ORDER>{}</TIME_ORDER><TIER TIER_ID="eyes">{}</TIER><TIER TIER_ID="task">
+<ANNOTATION><REF_ANNOTATION ANNOTATION_ID="b" ANNOTATION_REF="a0.3"><ANNOTATION_VALUE>radio</ANNOTATION_VALUE>
+</REF_ANNOTATION></ANNOTATION></TIER></ANNOTATION_DOCUMENT>""".format(
+    "".join(f'<TIME_SLOT TIME_SLOT_ID="t{ms / 1000:g}" TIME_VALUE="{ms}"/>' for ms in (0, 300, 500, 600, 800)),
+    rows(
+        '<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{start}" TIME_SLOT_REF1="t{start}" TIME_SLOT_REF2="t{end}">'
+        "<ANNOTATION_VALUE>{zone}</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>"
+    ),
+)
+ELAN = {
+    "a.eaf": EAF,
+    "default.txt": rows("eyes\t\t00:00:0{start:.3f}\t{start}\t00:00:0{end:.3f}\t{end}\t00:00:00.100\t0.1\t{zone}")
+    + "task\t\t00:00:00.300\t0.3\t00:00:00.500\t0.5\t00:00:00.200\t0.2\tradio\n",
+    "german.txt": "Anfang - ss.msec\tAnfang - PAL\tEnde - ss.msec\tEnde - PAL\teyes\ttask\n0.3\t0\t0.5\t0\t\tradio\n"
+    + rows("{start}\t00:00:00:01\t{end}\t00:00:00:02\t{zone}\t"),
+}
+
+
+@pytest.mark.parametrize("name", ELAN)
+def test_elan_gives_labels_from_one_tier_and_windows_from_another(tmp_path, name):
+    path = saved(tmp_path, ELAN[name], name)
+    assert spans(read_labels(path)) == GLANCES
+    assert read_windows(path).rows() == [(0.3, 0.5, "radio")]
+
+
+@pytest.mark.parametrize(("name", "text"), [("a.eaf", EAF[:99]), ("a.eaf", "<a/>"), ("a.boris", '{"observations": 1}')])
+def test_damaged_projects(tmp_path, name, text):
+    with pytest.raises(InputError, match=name):
+        read_labels(saved(tmp_path, text, name))

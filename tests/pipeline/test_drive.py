@@ -124,3 +124,18 @@ def test_a_failed_write_leaves_no_summary_and_no_part_of_a_file(tmp_path, monkey
     with pytest.raises(OSError, match="No space"):
         result.save(tmp_path, report=False)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_vehicle_signals_are_read_off_at_the_logs_times_and_not_across_a_gap():
+    vehicle = {"clock": [0, 1000, 2000, 9000, 10_000], "wheel": [0, 10, 20, 0, 0]}
+    vehicle_map = {"time": {"column": "clock", "unit": "ms"}, "steering": {"column": "-wheel", "unit": "deg"}}
+    result = analyze_drive(staged(), method="fixed", vehicle=vehicle, vehicle_map=vehicle_map)
+    np.testing.assert_allclose(result.log.steering_deg[[5, 20, 21, 90, 101]], [-5, -20, np.nan, 0, np.nan])
+    assert result.summary["notes"] == ["the vehicle's signals cover 16% of the frames"]
+    with pytest.raises(InputError, match="own clock"):
+        analyze_drive(staged(1.8e9), method="fixed", vehicle=vehicle, vehicle_map=vehicle_map)
+
+
+def test_windows_after_midnight_fall_on_a_drive_that_began_before_it():
+    result = analyze_drive(staged(86_398), method="fixed", windows={"start": ["00:00:02"], "end": ["00:00:06"]})
+    assert result.measures["off_road_s"][1] == 3

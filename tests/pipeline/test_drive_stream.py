@@ -109,3 +109,15 @@ def test_no_damage_stops_the_stream_or_spoils_its_json(packets):
             message[rng.randrange(len(message))] = rng.choice([rng.randrange(256), *b"\x7f\xffe9-"])
         json.dumps(stream.answer(bytes(message)), allow_nan=False)
     assert stream.counts.total() == 3000 and stream.counts["answered"] > 300 and stream.counts["damaged"] > 300
+
+
+def test_packets_carry_the_eyelids():
+    assert PacketReader()(packet(STAMP, *GAZE, (0x50, ">d", 0.004))).eye_openness == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(("speed_kmh", "alerted"), [(0, False), (90, True)])
+def test_speed_in_any_unit_gates_the_alerts(speed_kmh, alerted):
+    log, stream = simulate_drive(minutes=3, rate_hz=20, case="phone").log, DriveStream()
+    rows = zip(log.time_s, *log.gaze_deg.T, strict=True)
+    replies = [stream.answer(line(t, yaw, gaze_pitch_deg=pitch, speed_kmh=speed_kmh)) for t, yaw, pitch in rows]
+    assert any("attend" in reply["alerts"] for reply in replies) == alerted

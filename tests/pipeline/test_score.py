@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import polars as pl
 import pytest
@@ -110,3 +112,35 @@ def test_when_only_looks_away_were_coded():
     result = analyze_glances(looks, uncoded="road", **options)
     assert result.measures.select("unknown_s", "off_road_pct").row(1) == (0, 30)
     assert result.zones.filter(task="task_1", zone="phone")["mean_s"].item() == 1.5
+
+
+def test_each_observation_is_a_participant_and_only_the_drives_own_is_scored(saved, tmp_path):
+    looks = [("road", 0, 3), ("other", 3, 4)]
+    rows = [(*look, f"p{n:02}", "No focal subject", "radio") for n in range(24) for look in looks]
+    table = intervals(*rows, extra=["Observation id", "Subject", "task"])
+    assert analyze_glances(table).nhtsa.select("participants", "verdict").rows() == [(24, "pass")]
+    pl.DataFrame({"time_s": np.arange(50) / 10, "head_yaw_deg": 0, "head_pitch_deg": 0}).write_csv(tmp_path / "p07.csv")
+    result = analyze_drive(tmp_path / "p07.csv", method="fixed")
+    assert score_zones(result, table).summary()["labelled_frames"] == 40
+    with pytest.raises(InputError, match="subject of this drive"):
+        score_zones(result, table.filter(pl.col("Observation id") == "p08"))
+
+
+def test_labels_of_on_and_off_the_road_are_measured(tmp_path):
+    frames = {"looking_road": (0, 89), "not_looking_road": (90, 149)}
+    actions = {
+        name: {"type": f"gaze_on_road/{name}", "frame_intervals": [{"frame_start": first, "frame_end": last}]}
+        for name, (first, last) in frames.items()
+    }
+    (tmp_path / "a.json").write_text(json.dumps({"openlabel": {"actions": actions}}))
+    assert analyze_glances(tmp_path / "a.json", rate_hz=30).measures["off_road_s"].to_list() == [2]
+
+
+def test_a_poor_drives_glances_are_judged_only_once_they_are_corrected(tmp_path):
+    windows, path = {"start_s": [0], "end_s": [4]}, tmp_path / "glances.csv"
+    result = analyze_drive({"time_s": np.arange(50) / 10, "head_yaw_deg": [9] * 50, "head_pitch_deg": [9] * 50})
+    result.save(tmp_path, report=False)
+    assert result.verdict.level == "poor"
+    assert analyze_glances(path, windows=windows).measures["nhtsa_total_ok"][1] is None
+    intervals(("road", 0, 4)).write_csv(path)
+    assert analyze_glances(path, windows=windows).measures["nhtsa_total_ok"][1] is True

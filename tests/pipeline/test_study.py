@@ -145,3 +145,67 @@ def test_a_dask_cluster_gives_the_same_study(logs, tmp_path):
         assert sum(group.all_durations["compute"] > 0 for group in cluster.scheduler.task_prefixes.values()) == 1
     assert statuses(remote) == ["failed", "analysed", "analysed", "analysed"]
     assert remote.measures.equals(run(logs, tmp_path / "local").measures)
+
+
+@pytest.mark.parametrize("names", [("participant", "condition"), ("who", "how")])
+def test_conditions_are_not_crossed(tmp_path, names):
+    rows = [(f"P{n}", how, "radio", *span) for n in range(3) for how, span in (("touch", (0, 9)), ("voice", (9, 20)))]
+    for who, how, *_ in rows:
+        write_log(tmp_path / "logs" / who / f"{how}.csv", 3 if how == "touch" else 1)
+    windows = pl.DataFrame(rows, [*names, "task", "start_s", "end_s"], orient="row")
+    result = run(tmp_path / "logs", tmp_path / "out", windows=windows)
+    assert result.nhtsa.select(names[1], "participants", "mean_met").rows() == [("touch", 3, 3), ("voice", 3, 3)]
+    assert result.measures.filter(task="whole_drive").select(names).rows() == [row[:2] for row in rows]
+    assert result.outcomes[0].summary["matched"] == {"windows": f"1 row, of {names[0]} 'P0' and {names[1]} 'touch'"}
+
+
+def test_a_window_for_no_log_stops_the_study_before_it_writes(logs, tmp_path):
+    with pytest.raises(InputError, match="participant 'p4'"):
+        run(logs, tmp_path / "out", windows={"participant": ["p1", "p4"], "start_s": [0, 0], "end_s": [9, 9]})
+    assert not (tmp_path / "out").exists()
+
+
+def test_users_text_comes_back_as_it_was_given_from_unchanged_drives_too(logs, tmp_path):
+    windows = {"task": ["=1+1"], "level": ["007"], "start_s": [0], "end_s": [9]}
+    for _ in range(2):
+        assert run(logs, tmp_path / "out", windows=windows).measures.select("task", "level").row(1) == ("=1+1", "007")
+
+
+@pytest.mark.parametrize("form", ["table", "folder"])
+def test_each_log_gets_its_own_vehicle_signals(tmp_path, form):
+    paths = [write_log(tmp_path / "logs" / f"{name}.csv", 4) for name in ("p1", "p2")]
+    vehicle = pl.concat(
+        pl.DataFrame({"who": name, "Time (ms)": np.arange(31) * 1000, "speed_kmh": speed})
+        for name, speed in (("p1", 0), ("p2", 90))
+    )
+    with pytest.raises(InputError, match="which log"):
+        run(paths, tmp_path / "out", vehicle=vehicle.drop("who"))
+    if form == "folder":
+        (tmp_path / "can").mkdir()
+        for (name,), rows in vehicle.group_by("who"):
+            rows.drop("who").write_csv(tmp_path / "can" / f"{name}_bus.csv")
+    result = run(paths, tmp_path / "out", vehicle=vehicle if form == "table" else tmp_path / "can")
+    assert result.measures["long_distraction_alerts"].to_list() == [0, 1]
+
+
+def test_a_second_run_into_one_folder_is_refused(logs, tmp_path):
+    refusals = []
+
+    def intrude(done, total):
+        with pytest.raises(InputError, match="another run") as refusal:
+            run(logs / "p1.csv", tmp_path / "out")
+        refusals.append(refusal)
+
+    assert away_by_log(run(logs, tmp_path / "out", progress=intrude)) == {"p1": 1, "p2": 2, "p3": 3}
+    assert refusals and statuses(run(logs, tmp_path / "out")) == ["unchanged"] * 3
+
+
+def test_a_failed_rerun_leaves_nothing_stale_but_keeps_corrections(logs, tmp_path):
+    log, output = logs / "p1.csv", tmp_path / "out"
+    run(log, output)
+    assert statuses(run(tmp_path / "mistyped" / "p1.csv", output)) == ["failed"]
+    assert (output / "p1" / "summary.json").exists()
+    (output / "p1" / "glances.csv").write_text("my corrections")
+    log.write_text("time_s,gaze_yaw_deg\n")
+    assert statuses(run(log, output)) == ["failed"]
+    assert [path.read_text() for path in output.rglob("*") if path.is_file()] == ["my corrections"]

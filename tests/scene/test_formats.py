@@ -137,3 +137,18 @@ def test_damaged_files_give_a_message_and_never_a_crash(tmp_path):
             damaged[: None if attempt % 5 else rng.integers(len(whole))].tofile(path)
             with contextlib.suppress(InputError):
                 read(path)
+
+
+@pytest.mark.parametrize(
+    ("endings", "people"),
+    [
+        (["0.9,1,-1", "0.9,2,-1", "0.9,3,-1"], [1]),
+        (["0.9,0,4,", "0.9,1,5,", "0.9,2,6,"], [1]),
+        (["1,1,0.5", "1,2,1", "1,3,1"], [1, 2]),
+    ],
+    ids=["a tracker's classes from 1", "from 0", "ground truth, with a rider"],
+)
+def test_only_people_are_taken(tmp_path, endings, people, caplog):
+    text = "".join(f"1,{track},5,5,30,90,{ending}\n" for track, ending in enumerate(endings, 1))
+    assert read_tracks(written(tmp_path, text)).track.tolist() == people
+    assert f"{3 - len(people)} boxes are of other classes" in caplog.text

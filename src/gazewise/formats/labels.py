@@ -111,7 +111,9 @@ def _clocks_in(table: Table, clocks: list[Clock], rate_hz: float | None) -> list
 
 
 def _read_frames(table: Table, column: str | None, clocks: list[Clock], declared: bool) -> pl.DataFrame:
-    numbers = {name: clock.units.get(name) for clock in reversed(clocks) for name in clock.needed}
+    numbers: dict[str, str | None] = {}
+    for clock in clocks:
+        numbers |= {name: clock.units.get(name) for name in clock.needed if name not in numbers}
     times = [table.names[table.column(name, unit).index_in_table] for name, unit in numbers.items()]
     zone = _zone_column(table, column, [name for name in table.names if name not in times])
     others = naming_columns(table, besides=[*times, zone])
@@ -129,7 +131,7 @@ def _renamed(
     labels: pl.DataFrame, names: Mapping[str, str], zones: list[str], usual: Mapping[str, str]
 ) -> pl.DataFrame:
     by_key = {name_key(old): new for old, new in names.items() if name_key(old)}
-    spelling = {name_key(old): new for old, new in usual.items() if new in ("", OFF_ROAD, *zones)}
+    spelling = {name_key(old): new for old, new in usual.items() if new in ("", *zones, OFF_ROAD if zones else "")}
     spelling |= {name_key(zone): zone for zone in zones if name_key(zone)}
 
     def rename(label: str) -> str:

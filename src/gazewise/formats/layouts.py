@@ -176,7 +176,7 @@ def best_map(header: Header, maps: Sequence[ColumnMap]) -> ColumnMap | None:
     for each in maps:
         if all(any(has_columns(header, part) for part in choices) for choices in (each.time, each.gaze + each.head)):
             return each
-    best = max(maps, key=lambda each: angles_found(header, each))
+    best = max(maps, key=lambda each: (angles_found(header, each), len(each.recognised_by)))
     return best if angles_found(header, best) else None
 
 

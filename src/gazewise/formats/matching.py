@@ -5,7 +5,7 @@ A column is a key if its values name the recordings' files or folders. A row bel
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -18,7 +18,7 @@ from gazewise.formats.recordings import NOBODY, Recording, columns_for, folded, 
 Assignment = list[str | None]  # for each recording, the value of one column that names it
 
 _NEVER_KEYS = re.compile(r"zone|role|cut|comment.*|description|notes?|image.*|behaviou?r.*|modifier.*")
-_LIKE_AN_ID = r"(?i)^(p|s|vp|pp|id|sub|subj)[ _-]?\d+$"
+_LIKE_AN_ID = r"(?i)^(p|vp|pp|sub|subj)[ _-]?\d+$"
 _MOST_LISTED = 8
 
 
@@ -71,6 +71,15 @@ def _grouped(table: pl.DataFrame, columns: list[str]) -> dict[tuple, pl.DataFram
     return table.with_columns(**keys).partition_by(list(keys), include_key=False, as_dict=True)
 
 
+def _holders(names: Iterable[Iterable[str]]) -> dict[str, set[int]]:
+    """For each name, the numbers of the recordings that have it."""
+    holders: dict[str, set[int]] = {}
+    for number, own in enumerate(names):
+        for name in own:
+            holders.setdefault(name, set()).add(number)
+    return holders
+
+
 class _Index:
     """From a value to the recordings that it names."""
 
@@ -78,18 +87,13 @@ class _Index:
         self.recordings = recordings
         # The words of a folder that holds the whole study, such as radio_tests, name no recording.
         shared = set.intersection(*(set(each.folders) for each in recordings)) if recordings else set()
+        self._shared = set(shared)
         shared -= set(recordings[0].folders[:1]) if len(recordings) == 1 else set()
-        self._own, self._folders, self._words, self._numbers = (defaultdict[object, set[int]](set) for _ in range(4))
-        for number, each in enumerate(recordings):
-            words = each.words(shared)
-            numbers = [found[1] for found in map(numbered, words) if found]
-            for index, names in zip(
-                (self._own, self._folders, self._words, self._numbers),
-                (each.own_names, each.folders, words, numbers),
-                strict=True,
-            ):
-                for name in names:
-                    index[name].add(number)
+        self._own = _holders(each.own_names for each in recordings)
+        self._folders = _holders(each.folders for each in recordings)
+        words = [each.words(shared) for each in recordings]
+        self._words = _holders(words)
+        self._numbers = _holders([str(found[1]) for found in map(numbered, each) if found] for each in words)
 
     def assign(self, column: pl.Series) -> Assignment:
         """Each recording takes the value that names it best: its own name, a folder's, or the most of their words."""
@@ -99,12 +103,11 @@ class _Index:
         idle = frozenset.intersection(*words.values()).difference(self._words) if len(values) > 1 else frozenset()
         claims: dict[int, list[tuple[tuple[int, int], str]]] = defaultdict(list)
         for key, value in values.items():
-            rank, named = self._named_by(key, words[key] - idle, name_key(column.name))
-            for number in named:
+            for number, rank in self._named_by(key, words[key] - idle, name_key(column.name)).items():
                 claims[number].append((rank, value))
         if not claims and role_of(column.name) == "person":  # participant 7 is p07
             for key in filter(str.isdecimal, values):
-                for number in self._numbers.get(int(key[:18]), ()):
+                for number in self._numbers.get(key.lstrip("0") or "0", ()):
                     claims[number].append(((0, 0), values[key]))
         assignment: Assignment = [None] * len(self.recordings)
         for number, rivals in claims.items():
@@ -117,15 +120,20 @@ class _Index:
             assignment[number] = best[0] if len(best) == 1 else None
         return assignment
 
-    def _named_by(self, value: str, words: frozenset[str], column: str) -> tuple[tuple[int, int], set[int]]:
-        if value in self._own:
-            return (4, len(value)), self._own[value] | self._folders.get(value, set())
-        if value in self._folders:
-            return (3, 0), self._folders[value]
-        if value.isdecimal() and column + value in self._words:  # run 2 is run2
-            return (2, 0), self._words[column + value]
-        holders = [self._words.get(word, set()) for word in words]
-        return (1, len(words)), set.intersection(*holders) if holders else set()
+    def _named_by(self, value: str, words: frozenset[str], column: str) -> dict[int, tuple[int, int]]:
+        """The recordings that a value names, and how well."""
+        named = dict.fromkeys(self._own.get(value, ()), (4, len(value)))
+        if not named:
+            if value.isdecimal() and column + value in self._words:  # run 2 is run2
+                words = frozenset([column + value])
+            holders = [self._words.get(word, set()) for word in words] or [set()]
+            named = dict.fromkeys(set.intersection(*holders), (1, len(words)))
+        if not (named and value in self._shared):
+            named = named | {
+                number: max(named.get(number, (0, 0)), (2, -self.recordings[number].folders.index(value)))
+                for number in self._folders.get(value, ())
+            }
+        return named
 
 
 def _find_keys(texts: pl.DataFrame, index: _Index) -> dict[str, Assignment]:
@@ -173,10 +181,11 @@ def _refuse_mixtures(
     """A column that names no recording may still show that the rows are for several, or for another."""
     if columns_for("file", keys):
         return
+    is_open = len(recordings) > 1 and not keys
     for name in (name for name in texts if name not in keys):
         for share in (share for share in shares if share[name].count()):
             values = share[name].drop_nulls().unique(maintain_order=True)
-            is_owner = role_of(name) in ("file", "person") or (not keys and values.str.contains(_LIKE_AN_ID).all())
+            is_owner = role_of(name) in ("file", "person") or (is_open and values.str.contains(_LIKE_AN_ID).all())
             if len(set(map(folded, values))) > 1:
                 is_shared = bool(keys) and len(shares) < len(recordings) and role_of(name) is not None
                 is_wrong = is_owner or is_shared or _overlaps(share, name)
@@ -204,7 +213,10 @@ def _overlaps(share: pl.DataFrame, column: str) -> bool:
     within = [] if role_of(column) else ["task"]
     if column == "task" or not {"start_s", "end_s", *within} <= set(share.columns):
         return False
-    clash = (pl.col("start_s") < pl.col("end_s").shift()) & (pl.col(column) != pl.col(column).shift())
+    start_s, end_s = pl.col("start_s"), pl.col("end_s")
+    clash = (end_s.shift() - start_s > (end_s - start_s).clip(lower_bound=1) / 2) & pl.col(column).ne(
+        pl.col(column).shift()
+    )
     if not role_of(column) and share[column].n_unique() == len(share) > share["task"].n_unique() == 1:
         return False  # it only numbers the windows
     spans = share.drop_nulls([column, *within]).sort("start_s")

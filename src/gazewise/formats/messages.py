@@ -60,7 +60,8 @@ class _Reader:
     NO_CLOCK: str
 
     def __init__(self, column_map: "MapSource | None" = None, rate_hz: float | None = None) -> None:
-        self._maps, self._rate_hz = candidate_maps(column_map), rate_hz
+        self._maps = candidate_maps(column_map)
+        self._rate_hz = self._maps[0].rate_hz if rate_hz is None else rate_hz
         self._map: ColumnMap | None = None
         self._clock: Clock | None = None
         self._plan = lru_cache(maxsize=32)(self._make_plan)
@@ -119,6 +120,8 @@ class _Reader:
 
     def _seconds(self, clocks: list[Clock], columns: Columns) -> float:
         if self._clock is None:
+            if self._rate_hz:  # one message cannot show that a clock stands still, but the user's rate does
+                clocks = sorted(clocks, key=lambda clock: clock.unit != "frames")
             self._clock = next((each.steady(columns) for each in clocks if np.isfinite(each.seconds(columns))), None)
         if self._clock is None:
             refuse_no_rate(clocks)

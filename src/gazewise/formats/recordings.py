@@ -14,7 +14,7 @@ from gazewise.files.units import name_key
 Role = Literal["file", "person", "condition", "repeat"]
 
 _ROLES: dict[Role, str] = {
-    "file": "log|logfile|file|recording|observation|video|sheet",
+    "file": "log|logfile|file|recording|observation",
     "person": "participant|subject|subj|sub|driver|person|proband|volunteer|ppt|pid|vp|teilnehmer|sujet",
     "condition": "condition|cond|bedingung|scenario|interface",
     "repeat": "session|run|drive|trip|repetition|visit",

@@ -23,7 +23,7 @@ from gazewise.glances.detect import in_order, tidy_glances
 from gazewise.glances.measures import Measures, measure_glances
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import UNKNOWN, roles_of
-from gazewise.pipeline.results import is_unreliable
+from gazewise.pipeline.results import is_unreliable, log_of
 from gazewise.pipeline.score import on_or_off, refuse_strangers
 from gazewise.pipeline.sources import PathLike, files_among
 from gazewise.pipeline.tasks import IS_TASK, judge_tasks, with_whole_drive
@@ -144,10 +144,12 @@ def _recordings(
     # What is the same throughout each recording (an age, a severity) describes it, and is carried along.
     varied = coded.group_by(keys or pl.lit(0)).agg(pl.exclude(keys).n_unique()).max()
     carried = [name for key, name in extra.items() if "duration" not in key and (name in keys or varied[name][0] == 1)]
+    path = Path(source).absolute() if is_path(source) else None
+    if path and path.name.startswith("glances."):  # a drive's own go by the name of its log
+        path = log_of(path.parent) or path
     for intervals in coded.partition_by(keys) if keys else [coded]:
         described = {"log": log} | {name: intervals[name][0] for name in carried}
         aliases = [value for key in keys if key != "task" and (value := described[key])]
-        path = Path(source).absolute() if is_path(source) else None
         known_as = Recording(" ".join(aliases) or log, path, (log, *aliases))
         yield _Recording(source, described, known_as, intervals)
 

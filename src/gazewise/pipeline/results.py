@@ -5,6 +5,7 @@ summary.json is removed first and written last, so a folder that has one is comp
 
 import hashlib
 import json
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -63,6 +64,12 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
         return summary if summary["format_version"] == SUMMARY_VERSION and summary["run"]["files"] else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def log_of(folder: Path) -> Path | None:
+    """Where the log lay from which a folder's results came."""
+    source = (read_summary(folder) or {}).get("run", {}).get("source")
+    return Path(os.path.normpath(folder.resolve() / source)) if source else None
 
 
 def is_intact(folder: Path, summary: dict[str, Any]) -> bool:

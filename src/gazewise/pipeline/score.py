@@ -1,6 +1,5 @@
 """A drive's estimated zones against coded labels."""
 
-import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ from gazewise.formats.recordings import Recording, columns_for, folded, stem_of
 from gazewise.glances.agreement import Agreement, compare_zones
 from gazewise.glances.detect import in_order
 from gazewise.glances.roles import UNKNOWN
-from gazewise.pipeline.results import read_summary
+from gazewise.pipeline.results import log_of, read_summary
 from gazewise.pipeline.sources import PathLike
 
 AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png")
@@ -121,8 +120,7 @@ def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series,
     zones = [*(name[2:] for name in table.names if name.startswith("p_")), *said.unique(maintain_order=True)]
     roles = {zone: "road" if zone == "road" else "other" for zone in zones if zone != UNKNOWN}
     if summary:
-        source = summary["run"].get("source")
-        log = Path(os.path.normpath(Path(result).resolve().parent / source)) if source else None
+        log = log_of(Path(result).parent)
         return time_s, said, roles | summary["settings"]["roles"], _recording(summary, log)
     return time_s, said, roles, Recording("")
 

@@ -18,7 +18,7 @@ from gazewise.scene.heads import Heads
 from gazewise.scene.methods import DEFAULT_METHOD, estimate_directions, learn_scene, load_method
 from gazewise.scene.model import SceneModel
 from gazewise.scene.progress import Progress, silent
-from gazewise.scene.results import SCENE_FILES, SceneResult, check_folder, writing_scene
+from gazewise.scene.results import SCENE_FILES, SceneResult, check_folder, discard_scene, writing_scene
 from gazewise.scene.site import Site
 from gazewise.scene.tracks import Tracks
 from gazewise.video.frames import Video, open_video
@@ -70,6 +70,8 @@ def analyze_scene(
     load_method(method)  # a missing extra is told before any long work
 
     with claimed(folder) if folder else nullcontext():
+        if folder and (isinstance(source, Heads) or Path(source).exists()):
+            discard_scene(folder)
         footage = None
         if isinstance(source, Heads) or not is_video:
             heads = source if isinstance(source, Heads) else read_heads(source)
@@ -90,7 +92,6 @@ def analyze_scene(
             with about(name):
                 model = replace(learn_scene(heads, method, progress=progress), ground=ground)
             if folder:
-                (folder / "summary.json").unlink(missing_ok=True)
                 write_scene_model(model, folder / MODEL_FILE)
         estimate = estimate_directions(model, heads, progress)
         notes = (*(footage.notes if footage else ()), *check_agreement(heads, estimate.appearance_deg))

@@ -95,11 +95,15 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} is a file, or inside one; give a folder for the output")
 
 
-@contextmanager
-def writing_scene(result: SceneResult, folder: Path) -> Iterator[None]:
-    """Clear an earlier run's results, write the tables, let the block add the rest, then seal the folder."""
+def discard_scene(folder: Path) -> None:
+    """Before any work, so that an earlier run's results cannot pass for those of one that fails."""
     for name in SCENE_FILES:
         (folder / name).unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_scene(result: SceneResult, folder: Path) -> Iterator[None]:
+    """Write the tables, let the block add the rest, then seal the folder."""
     short = result.directions.with_columns(
         pl.col("^.*_deg$").round(2) % 360, pl.col("^.*_px$").round(1), pl.col("^.*_(m|mps)$").round(3)
     )

@@ -68,7 +68,7 @@ def _read_rows(table: Table) -> Rows:
     found = {name: table.find(name, *_OTHER_NAMES.get(name, ())) for name in COLUMNS[:7]}
     if not all(found[name] for name in COLUMNS[:6]):
         raise InputError(f"each line must have {', '.join(COLUMNS[:6])}, with commas between; found {table.listing()}")
-    if table.has_header or len(table.names) == len(COLUMNS):  # of ten columns, the eighth is a place
+    if table.has_header or len(table.top_row) == len(COLUMNS):  # of ten columns, the eighth is a place
         found |= {name: table.find(name, *_OTHER_NAMES.get(name, ())) for name in COLUMNS[7:]}
     names = {theirs: ours for ours, theirs in found.items() if theirs}
     rows = table.read(numbers=list(names))
