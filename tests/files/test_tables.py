@@ -249,3 +249,16 @@ def test_a_table_on_several_sheets_is_refused(tmp_path):
             book.add_worksheet(name).write_row(0, 0, header)
     with pytest.raises(InputError, match="'Monday', 'Friday'"):
         read(tmp_path / "t.xlsx")
+
+
+def test_short_texts_in_utf_8_are_never_taken_for_another_encoding():
+    rng = random.Random(0)
+    for _ in range(300):
+        written = "task,start (s)\n" + "".join(rng.choices("a (,üéÅøñß°µ€", k=rng.randint(1, 6)))
+        assert text.decode(written.encode()) == written
+
+
+def test_a_lone_quote_among_numbers_is_explained(tmp_path, capfd):
+    with pytest.raises(InputError, match=r"line 3.*quote"):
+        in_seconds(saved(tmp_path, 'n,time_s\n1,0.1\n2,"'))
+    assert not capfd.readouterr().err

@@ -92,10 +92,11 @@ class Body:
                 skip_lines=self.skip,
                 schema={str(index): pl.Float64 if index in floats else pl.String for index in range(width)},
                 decimal_comma=decimal_comma,
+                quote_char=None if floats == set(columns) else '"',  # Polars panics at a lone quote in a number
                 glob=False,
             )
             cells = scan.select(map(str, columns)).collect()
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             return None
         # Polars takes a quote after a space for text.
         is_padded = any(column.str.contains(r'^\s+"').any() for column in cells if column.dtype == pl.String)

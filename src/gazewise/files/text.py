@@ -16,15 +16,15 @@ MAX_FILE_BYTES = 16 << 30
 MAX_HELD_BYTES = 2 << 30  # of text that is held in memory
 HEAD_BYTES = 1 << 16  # enough for a preamble and the start of a header
 MAX_LINE_BYTES = 1 << 22
-# With more to choose from, a file whose only odd sign is a degree passes for Japanese.
+# In order of preference. With more to choose from, a file whose only odd sign is a degree passes for Japanese.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def decode(content: bytes) -> str:
-    text = from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False).best()
-    if text is None:
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    if not readings:
         raise InputError("this is not text that can be read; save it as UTF-8 (in Excel, 'CSV UTF-8')")
-    return str(text)
+    return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
 
 
 @dataclass(frozen=True)

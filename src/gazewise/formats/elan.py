@@ -85,7 +85,7 @@ def _is_span(cells: list[str]) -> bool:
 
 def read_default_export(path: Path, header: list[str]) -> pl.DataFrame:
     table = open_table(path, [], headless=header)
-    rows = table.read([_START, _END], filter(table.has, ("tier", "participant", "value", "file")))
+    rows = table.read([_START, _END], ["tier", "value", *filter(table.has, ("participant", "file"))])
     rows.require_filled("tier", _START, _END)
     return _by_tier(rows.data)
 

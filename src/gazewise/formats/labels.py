@@ -71,7 +71,7 @@ def _read_table(
     clocks = [*clocks, Clock(column="time"), Clock(column="frame", unit="frames")]
     table = intervals.open_coded(source, [*_ZONE_COLUMNS, *(clock.column for clock in clocks), *filter(None, [column])])
     if not intervals.has_intervals(table):
-        return _read_frames(table, column, _clocks_in(table, clocks, rate_hz), declared)
+        return _read_frames(source, table, column, _clocks_in(table, clocks, rate_hz), declared)
     data = intervals.read_intervals(table, rate_hz).data
     zone = _zone_column(table, column or _holder_of(data, known), data.columns[2:])
     zone = zone if zone in data.columns else name_key(zone)
@@ -110,7 +110,7 @@ def _clocks_in(table: Table, clocks: list[Clock], rate_hz: float | None) -> list
     return [clock.model_copy(update={"rate_hz": rate_hz}) if clock.lacks_rate else clock for clock in clocks]
 
 
-def _read_frames(table: Table, column: str | None, clocks: list[Clock], declared: bool) -> pl.DataFrame:
+def _read_frames(source: Source, table: Table, column: str | None, clocks: list[Clock], declared: bool) -> pl.DataFrame:
     numbers: dict[str, str | None] = {}
     for clock in clocks:
         numbers |= {name: clock.units.get(name) for name in clock.needed if name not in numbers}
@@ -121,6 +121,8 @@ def _read_frames(table: Table, column: str | None, clocks: list[Clock], declared
     rows = table.read(numbers, [zone, *others], declared=stated, recording=len(table.names) > 2)
     if rows.data.is_empty():
         raise InputError("there are no rows under the header")
+    for reason, count in rows.left_out.items():
+        notice(source, f"{count} left out ({reason})")
     time_s = clock_times(clocks, {name: rows.data[name].to_numpy() for name in numbers})
     if name_key(zone) in map(name_key, _SMART_EYE_ZONES):
         rows = replace(rows, data=rows.data.with_columns(pl.col(zone).replace("0", None)))

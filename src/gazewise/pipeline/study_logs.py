@@ -17,6 +17,7 @@ from gazewise.video.frames import is_video
 
 STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "index.html")
 MAX_LOGS = 100_000
+_LARGE_BYTES = 2 << 20  # more than windows or labels take when they are zipped
 
 
 def find_logs(
@@ -55,12 +56,14 @@ def _logs_under(top: Path, column_map: "MapSource | None") -> Iterator[Path]:
 
 def is_side_table(path: Path, column_map: "MapSource | None") -> bool:
     """Whether a file holds windows or labels, which often lie among the logs."""
-    if is_video(path) or is_log(path, column_map):
-        return False
     try:
         with reading(path):
+            is_slow_to_open = path.suffix.lower() in (".gz", ".xlsx") and path.stat().st_size > _LARGE_BYTES
+            if is_slow_to_open or is_video(path) or is_log(path, column_map):
+                return False
             table = open_coded(path, ["zone"])
-            return has_intervals(table) or table.has("zone")
+            # A wide table is more likely the log of a tracker that needs a map, unless it is BORIS's.
+            return (has_intervals(table) or table.has("zone")) and (len(table.names) < 12 or table.has("Behavior"))
     except InputError:
         return False
 
