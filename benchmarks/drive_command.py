@@ -45,7 +45,7 @@ def drive(logs: Path, output: Path, *options: str, repeats: int = 1) -> Cost:
 
 def write_logs(folder: Path, count: int) -> None:
     from gazewise.pipeline.demo import log_table
-    from gazewise.simulate.drive import simulate_drive
+    from gazewise.pipeline.simulate import simulate_drive
 
     for name, minutes in (("3 minutes", 3), ("30 minutes", 30), ("10 hours", 600)):
         log_table(simulate_drive(minutes, seed=1000)).write_csv(folder / f"{name}.csv")

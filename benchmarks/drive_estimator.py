@@ -10,8 +10,9 @@ from hmmlearn.hmm import GaussianHMM
 from sklearn.mixture import GaussianMixture
 
 import gazewise
-from gazewise.drive.adaptive import estimate_zones
-from gazewise.drive.live import replay
+from gazewise.drive.estimator.live import replay
+from gazewise.drive.estimator.offline import estimate_zones
+from gazewise.drive.simulator.cabins import random_cabin
 
 SEEDS = (101, 102, 103)
 
@@ -36,15 +37,16 @@ def beside_peers(drive):
     hmm = GaussianHMM(9, "diag", n_iter=10, tol=-np.inf, implementation="scaling", random_state=0)
     mixture = GaussianMixture(9, covariance_type="diag", max_iter=10, tol=0, random_state=0)
     hmm_s, mixture_s = (best_s(lambda peer=peer: peer.fit(gaze).predict_proba(gaze), 3) for peer in (hmm, mixture))
-    own_s = best_s(lambda: estimate_zones(drive.log, drive.cabin))
+    own_s = best_s(lambda: gazewise.analyze_drive(drive.log, drive.cabin).frames)
+    estimator_s = best_s(lambda: estimate_zones(drive.log, drive.cabin))
     print(
-        f"30 min: gazewise {own_s:.3f} s, hmmlearn {hmm_s:.3f} s, scikit-learn {mixture_s:.3f} s: "
-        f"{min(hmm_s, mixture_s) / own_s:.1f} times the faster"
+        f"30 min: analyze_drive {own_s:.3f} s, of which the estimator {estimator_s:.3f} s; "
+        f"hmmlearn {hmm_s:.3f} s, scikit-learn {mixture_s:.3f} s: {min(hmm_s, mixture_s) / own_s:.1f} times the faster"
     )
 
 
 def frame_by_frame(drive):
-    tracker, wall_ns, cpu_ns = gazewise.DriveTracker(), [], []
+    tracker, wall_ns, cpu_ns = gazewise.DriveTracker(drive.cabin), [], []
     for frame in frames_of(drive.log):
         cpu, wall = time.thread_time_ns(), time.perf_counter_ns()
         tracker.update(*frame)
@@ -69,15 +71,17 @@ def main():
     warnings.simplefilter("ignore")
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     a_whole_day(gazewise.simulate_drive(30, seed=SEEDS[0]))  # first, so that the peak is its own
-    for seed, case in zip(SEEDS, ("single_camera", "camera_moved", "head_only"), strict=True):
-        drive = gazewise.simulate_drive(30, seed=seed, case=case, quality=True)
+    for seed, case in zip(SEEDS, ("single_camera", "camera_moved", "natural"), strict=True):
+        drive = gazewise.simulate_drive(30, seed=seed, case=case)
         print(case)
-        if case != "head_only":
-            beside_peers(drive)
+        beside_peers(drive)
         frame_by_frame(drive)
+    print("40 zones")
+    cabin = random_cabin(40, np.random.default_rng(0))[1]
+    frame_by_frame(gazewise.simulate_drive(30, seed=SEEDS[0], cabin=cabin, case="camera_moved"))
     for minutes in (3, 30, 600):
         drive = gazewise.simulate_drive(minutes, seed=SEEDS[1])
-        print(f"{minutes} min offline: {best_s(lambda drive=drive: estimate_zones(drive.log, drive.cabin), 3):.3f} s")
+        print(f"{minutes} min offline: {best_s(lambda drive=drive: gazewise.analyze_drive(drive.log).frames, 3):.3f} s")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import polars as pl
 
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 COMMAND = [sys.executable, "-m", "gazewise", "stream", "--silence-s", "0"]
 

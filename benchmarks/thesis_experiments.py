@@ -15,14 +15,16 @@ import polars as pl
 
 from gazewise.cli.tables import print_table
 from gazewise.drive.methods import run_method
+from gazewise.drive.simulator.drive import SimulatedDrive
 from gazewise.drive.thesis.correction import train_correction
 from gazewise.drive.thesis.final import batches, measured, update
 from gazewise.drive.thesis.frames import HIGH_QUALITY, LOW_QUALITY, Frames
 from gazewise.drive.thesis.gravity import start_clusters
 from gazewise.drive.thesis.training import train_grid, train_perceptron
-from gazewise.simulate.drive import SimulatedDrive, simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 PERIPHERY = ["left_mirror", "left_window", "right_mirror", "right_window"]
+THESIS_AWAY_SHARE = 0.36  # its drivers spent about 62% of the time on the road (table 3.1)
 
 
 class Recording(NamedTuple):
@@ -177,7 +179,7 @@ def final_algorithm(model, testing):
 
 def main(minutes=30.0):
     recordings = [
-        Recording(*(simulate_drive(minutes, 60, seed, case=case) for case in ("multi_camera", "single_camera")))
+        Recording(*(simulate_drive(minutes, 60, seed, case=case, away_share=THESIS_AWAY_SHARE) for case in ("multi_camera", "single_camera")))
         for seed in range(100, 116)
     ]
     training, testing = recordings[:10], recordings[10:]

@@ -15,8 +15,8 @@ from gazewise.drive.methods import run_method
 from gazewise.drive.thesis.final import batches, estimated, update
 from gazewise.drive.thesis.frames import Frames
 from gazewise.drive.thesis.gravity import start_clusters
+from gazewise.pipeline.simulate import simulate_drive
 from gazewise.pipeline.train import train_model
-from gazewise.simulate.drive import simulate_drive
 
 
 def seconds(function, *arguments, **options):

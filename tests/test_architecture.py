@@ -10,7 +10,7 @@ import pytest
 import gazewise
 
 SHARED = ["core", "files", "video", "page"]
-DRIVERS = ["glances", "drive", "formats", "simulate", "report", "pipeline"]
+DRIVERS = ["glances", "drive", "formats", "report", "pipeline"]
 PEDESTRIANS = ["scene"]
 MAY_IMPORT = {
     package: set(layers[: level + 1])

@@ -13,7 +13,7 @@ import polars as pl
 import pytest
 
 from gazewise.formats.calibrations import read_calibration
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 GAZEWISE = [sys.executable, "-m", "gazewise"]
 LINE = '{{"time_s": {}, "gaze_yaw_deg": {}, "gaze_pitch_deg": 2}}\n'

@@ -14,7 +14,7 @@ from gazewise.drive.log import DriveLog
 from gazewise.drive.methods import METHODS, check_method, run_method
 from gazewise.drive.thesis.correction import train_correction
 from gazewise.drive.vehicles import built_in_cabin
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 SEDAN = built_in_cabin("sedan")
 CAB = Cabin("cab", (Zone.box("door", (65, 85), (-25, -5)), Zone.box("road", (-15, 15), (-8, 8))))

@@ -7,7 +7,7 @@ from gazewise.cli import app
 from gazewise.core.errors import InputError
 from gazewise.drive.methods import METHODS, run_method
 from gazewise.pipeline.compare import compare_methods
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 DRIVES = [simulate_drive(1.5, 20, seed) for seed in (1, 2)]
 

@@ -7,7 +7,7 @@ import pytest
 
 from gazewise.core.errors import InputError
 from gazewise.pipeline.drive import analyze_drive
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 DRIVE = simulate_drive(minutes=3, rate_hz=30)
 

@@ -7,8 +7,8 @@ import pytest
 
 from gazewise.formats.messages import PacketReader
 from gazewise.pipeline.drive import analyze_drive
+from gazewise.pipeline.simulate import simulate_drive
 from gazewise.pipeline.stream import DriveStream
-from gazewise.simulate.drive import simulate_drive
 
 
 def line(time_s, yaw=1.0, **others):

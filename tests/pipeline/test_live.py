@@ -7,19 +7,22 @@ import pytest
 
 import gazewise
 from gazewise.drive.estimate import STATES
-from gazewise.drive.live import replay
+from gazewise.drive.estimator.live import replay
 
 SEDAN = gazewise.read_cabin("sedan")
 
 
 @pytest.fixture(scope="module")
 def bumped():
-    return gazewise.simulate_drive(8, 20, seed=2, case="camera_moved")
+    drive = gazewise.simulate_drive(8, 20, seed=2, case="camera_moved", yaw_rate=True, openness=True)
+    turning, steered = drive.log.yaw_rate_dps, drive.log.time_s > 400
+    log = replace(drive.log, yaw_rate_dps=np.where(steered, np.nan, turning), steering_deg=2 * turning)
+    return replace(drive, log=log)
 
 
 def feed(tracker, log, rows=slice(None)):
-    frames = zip(log.time_s[rows], log.gaze_deg[rows], log.quality[rows], log.head_deg[rows], strict=True)
-    return [tracker.update(*frame) for frame in frames]
+    columns = {{"gaze_deg": "gaze", "head_deg": "head"}.get(name, name): x[rows] for name, x in log.arrays().items()}
+    return [tracker.update(**dict(zip(columns, frame, strict=True))) for frame in zip(*columns.values(), strict=True)]
 
 
 def table(answers):
@@ -106,6 +109,29 @@ def test_a_bad_frame_is_refused_and_leaves_no_trace(frame):
     assert trackers[0].update(1.1, (4, 4)) == trackers[1].update(1.1, (4, 4))
 
 
+@pytest.mark.parametrize("damage", ["short", "lost", "counts"])
+def test_a_damaged_tracker_is_refused(bumped, tmp_path, damage):
+    tracker, path = gazewise.DriveTracker(), tmp_path / "tracker.json"
+    feed(tracker, bumped.log, slice(100))
+    tracker.save(path)
+    stored = json.loads(path.read_text())
+    progress = stored["progress"]
+    changes = {"short": progress[1:], "lost": [None] * len(progress), "counts": [*progress[:-6], *[1e6] * 6]}
+    path.write_text(json.dumps(stored | {"progress": changes[damage]}))
+    with pytest.raises(gazewise.InputError, match="start a new tracker"):
+        gazewise.DriveTracker.load(path)
+
+
+def test_a_tracker_from_a_release_with_other_inner_records_goes_on_from_its_ticks(bumped, tmp_path):
+    tracker, path = gazewise.DriveTracker(), tmp_path / "tracker.json"
+    feed(tracker, bumped.log, slice(3000))
+    tracker.save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"layout": "another", "progress": [1]}))
+    answers = feed(gazewise.DriveTracker.load(path), bumped.log, slice(3000, 4000))
+    assert np.mean(np.array([answer.zone for answer in answers]) == bumped.labels[3000:4000]) > 0.9
+    assert "warming_up" not in {answer.state for answer in answers}
+
+
 def test_wild_values_count_as_lost():
     tracker = gazewise.DriveTracker()
     for step, gaze in enumerate([(None, 1), (float("inf"), 0), (-1e30, -1e30), None]):
@@ -115,7 +141,11 @@ def test_wild_values_count_as_lost():
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [({"version": 2}, "later gazewise"), ({"format": "x"}, "not a calibration"), ({"memory": [[None] * 9]}, "damaged")],
+    [
+        ({"version": 3}, "later gazewise"),
+        ({"format": "x"}, "not a calibration"),
+        ({"memory": [[None] * 11]}, "damaged"),
+    ],
 )
 def test_a_calibration_that_is_not_sound_is_refused(tmp_path, change, words):
     tracker, path = gazewise.DriveTracker(), tmp_path / "driver.json"

@@ -8,7 +8,7 @@ from gazewise.core.errors import InputError
 from gazewise.pipeline.coded import analyze_glances
 from gazewise.pipeline.drive import analyze_drive
 from gazewise.pipeline.score import AGREEMENT_FILES, save_agreement, score_zones
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 START_S = 1.8e9
 FRAMES = pl.DataFrame(

@@ -8,10 +8,10 @@ from gazewise.drive.cabin import Cabin, Zone
 from gazewise.drive.vehicles import built_in_cabin
 from gazewise.page.style import PALETTE
 from gazewise.pipeline.drive import analyze_drive
+from gazewise.pipeline.simulate import simulate_drive
 from gazewise.pipeline.study import analyze_study
 from gazewise.report.colours import zone_colours
 from gazewise.report.lanes import Lane
-from gazewise.simulate.drive import simulate_drive
 
 MARKUP = "</script><b id=injected>$a^$"
 TIME_S = np.arange(1200) / 10

@@ -82,11 +82,21 @@ class Zone:
         return replace(cls.polygon(name, outline, role, share), corners_m=corners)
 
     @property
+    def is_outside(self) -> bool:
+        """Whether a look at it goes out of the car, as far as its name tells."""
+        glass = any(word in self.name for word in ("road", "windshield", "windscreen", "window"))
+        return glass and not self.is_mirror
+
+    @property
+    def is_mirror(self) -> bool:
+        return "mirror" in self.name
+
+    @cached_property
     def area_deg2(self) -> float:
         yaw, pitch = self.outline_deg.T
         return float(abs(yaw @ np.roll(pitch, 1) - pitch @ np.roll(yaw, 1)) / 2)
 
-    @property
+    @cached_property
     def bounds_deg(self) -> np.ndarray:
         """(2, 2): the lowest yaw and pitch, then the highest."""
         return np.array([self.outline_deg.min(axis=0), self.outline_deg.max(axis=0)])
@@ -145,6 +155,12 @@ class Cabin:
     @property
     def unknown(self) -> int:
         return len(self.zones) + 1
+
+    @cached_property
+    def side(self) -> int:
+        """1 if most of the cabin lies to the driver's right, as with left-hand drive, and otherwise -1."""
+        road_yaw_deg = self.zones[self.road].centre_deg[0]
+        return 1 if sum(zone.centre_deg[0] - road_yaw_deg for zone in self.zones) >= 0 else -1
 
     def zone_at(self, directions_deg: np.ndarray) -> np.ndarray:
         """The zone number of each (..., 2) true direction."""

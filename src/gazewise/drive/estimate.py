@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 if TYPE_CHECKING:
-    from gazewise.drive.calibration import Calibration
+    from gazewise.drive.estimator.calibration import Calibration
 
-STATES = ("warming_up", "tracking", "head_only", "lost")
-WARMING_UP, TRACKING, HEAD_ONLY, LOST = range(len(STATES))
+STATES = ("warming_up", "tracking", "head_only", "lost", "eyes_shut")
+WARMING_UP, TRACKING, HEAD_ONLY, LOST, EYES_SHUT = range(len(STATES))
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 from gazewise.core.errors import InputError
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from gazewise.drive.cabin import Cabin
-    from gazewise.drive.calibration import Calibration
     from gazewise.drive.estimate import Estimate
+    from gazewise.drive.estimator.calibration import Calibration
     from gazewise.drive.log import DriveLog
     from gazewise.drive.thesis.models import TrainedModel
 
@@ -23,11 +25,16 @@ class Method:
     summary: str
     whole: str  # may look at the whole drive
     live: str | None = None  # answers each frame from the past alone
-    takes: tuple[str, ...] = ()  # which of run_method's `start` and `model` it uses
+    takes: tuple[str, ...] = ()  # which of run_method's `start`, `model` and `known` it uses
 
 
 METHODS = {
-    "adaptive": Method("calibrates itself; the default", "adaptive:estimate_zones", "live:replay", ("start",)),
+    "adaptive": Method(
+        "calibrates itself; the default",
+        "estimator.offline:estimate_zones",
+        "estimator.live:replay",
+        ("start", "known"),
+    ),
     "fixed": Method("the cabin's zones on the raw angles", "baselines:fixed", "baselines:fixed"),
     "centred": Method("those zones around the commonest direction", "baselines:centred"),
     "openpilot": Method("on or off the road, from head pose", "baselines:openpilot", "baselines:openpilot"),
@@ -43,7 +50,9 @@ METHODS = {
 }
 
 
-def check_method(name: str, *, live: bool = False, start: object = None, model: object = None) -> Method:
+def check_method(
+    name: str, *, live: bool = False, start: object = None, model: object = None, known: object = None
+) -> Method:
     """The method of that name, if it can run with these options. Cheap, so call it before reading any log."""
     if name not in METHODS:
         raise InputError(f"there is no method '{name}'; choose from {', '.join(METHODS)}")
@@ -51,7 +60,8 @@ def check_method(name: str, *, live: bool = False, start: object = None, model: 
     if live and not method.live:
         able = ", ".join(other for other in METHODS if METHODS[other].live)
         raise InputError(f"method '{name}' needs the whole drive and cannot run live; these can: {able}")
-    for option, value, words in (("start", start, "saved calibration"), ("model", model, "trained model")):
+    given = ("start", start, "saved calibration"), ("model", model, "trained model"), ("known", known, "known looks")
+    for option, value, words in given:
         if value is not None and option not in method.takes:
             able = ", ".join(other for other in METHODS if option in METHODS[other].takes)
             raise InputError(f"method '{name}' takes no {words}; leave it out, or choose from: {able}")
@@ -66,10 +76,14 @@ def run_method(
     live: bool = False,
     start: "Calibration | None" = None,
     model: "TrainedModel | None" = None,
+    known: "np.ndarray | None" = None,
 ) -> "Estimate":
-    """The zone of every frame. `start` is a saved calibration, and `model` comes from `gazewise train`."""
-    method = check_method(name, live=live, start=start, model=model)
+    """The zone of every frame. `start` is a saved calibration, and `model` comes from `gazewise train`.
+
+    `known` has a zone number for each frame, or -1 where it is not known.
+    """
+    method = check_method(name, live=live, start=start, model=model, known=known)
     module, function = (method.live if live and method.live else method.whole).split(":")
-    options = {"start": start, "model": model}
+    options = {"start": start, "model": model, "known": known}
     run = getattr(import_module(f"gazewise.drive.{module}"), function)
     return run(log, cabin, **{option: options[option] for option in method.takes})

@@ -1,23 +1,30 @@
 """Saved calibrations and saved live trackers, as JSON. In arrays, null is a lost value."""
 
+import hashlib
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
 import numpy as np
+from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_structured
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin, Role, Zone
-from gazewise.drive.calibration import Calibration
-from gazewise.drive.live import Follower, Progress
-from gazewise.drive.model.changes import MEMORY_SAMPLES
-from gazewise.drive.model.follow import COUNT
-from gazewise.drive.model.sampling import NEVER_S
-from gazewise.drive.model.signals import ROW_WIDTH, are_samples
+from gazewise.drive.estimator.calibration import Calibration
+from gazewise.drive.estimator.frames import LARGEST_VALUE, NEVER_S, SAMPLE, UNTOLD, Record
+from gazewise.drive.estimator.live import MOST_TICKS, PROGRESS, LiveEstimator, new_progress
+from gazewise.drive.estimator.memory import MEMORY_TICKS, TICKS_PER_S
 from gazewise.files.output import atomic
 
+# A row of ticks in version 2: time, gaze (2), head (2), and then these fields.
+FIELDS = ("quality", "speed_mps", "yaw_rate_dps", "fixation_s", "noise_deg", "stay")
+USUAL_NOISE_DEG = 1.5  # for the ticks of version 1, which did not record it
+# A tracker saved with other inner records goes on from its ticks alone.
+LAYOUT = hashlib.sha256(str(PROGRESS.descr).encode()).hexdigest()[:12]
+
 Pair = tuple[float, float]
-Row = Annotated[list[float | None], Field(min_length=ROW_WIDTH, max_length=ROW_WIDTH)]
+Numbers = list[float | None]
+Version = Literal[1, 2]
 
 
 class _Stored(BaseModel):
@@ -26,14 +33,14 @@ class _Stored(BaseModel):
 
 class _StoredCalibration(_Stored):
     format: Literal["gazewise calibration"]
-    version: Literal[1]
+    version: Version
     source: str
     offset_deg: Pair
     gain: Pair
     tilt_deg: float
     learned_zones: dict[str, Pair]
     assumed_zones: tuple[str, ...]
-    memory: Annotated[list[Row], Field(min_length=1, max_length=MEMORY_SAMPLES)]
+    memory: Annotated[list[Numbers], Field(min_length=1, max_length=MEMORY_TICKS)]
 
 
 class _StoredZone(_Stored):
@@ -45,15 +52,15 @@ class _StoredZone(_Stored):
 
 class _StoredTracker(_Stored):
     format: Literal["gazewise tracker"]
-    version: Literal[1]
+    version: Version
     cabin: str
     zones: list[_StoredZone]
     mirrored: bool
-    earlier: list[Row]
-    samples: list[Row]
-    arrays: dict[Literal["belief", "clock", "history", "pull", "stay"], list[float | None]]
-    counts: dict[Literal["fitted", "next_fit", "next_check", "change"], Annotated[int, Field(ge=0)]]
+    earlier: list[Numbers]
+    samples: list[Numbers]
     warm: bool
+    layout: str | None = None
+    progress: Numbers = Field(default_factory=list)
 
 
 Stored = TypeVar("Stored", bound=_Stored)
@@ -61,8 +68,8 @@ Stored = TypeVar("Stored", bound=_Stored)
 
 def write_calibration(calibration: Calibration, path: str | Path) -> None:
     """Save a calibration, to start that driver's next drive from."""
-    content = calibration.describe() | {"memory": calibration.memory.round(4).tolist()}
-    _write(_StoredCalibration.model_validate({"format": "gazewise calibration", "version": 1} | content), path)
+    content = calibration.describe() | {"memory": _rows(calibration.memory).round(4).tolist()}
+    _write(_StoredCalibration.model_validate({"format": "gazewise calibration", "version": 2} | content), path)
 
 
 def read_calibration(source: str | Path | Calibration) -> Calibration:
@@ -72,59 +79,84 @@ def read_calibration(source: str | Path | Calibration) -> Calibration:
     with about(source):
         stored = _read(_StoredCalibration, source, "calibration")
         described = stored.model_dump(exclude={"format", "version", "memory"})
-        return Calibration(**described, memory=_samples(stored.memory))
+        return Calibration(**described, memory=_ticks(stored.memory, stored.version))
 
 
-def write_tracker(follower: Follower, mirrored: bool, path: str | Path) -> None:
-    now, cabin = follower.progress, follower.cabin
+def write_tracker(estimator: LiveEstimator, mirrored: bool, path: str | Path) -> None:
+    now, cabin = estimator.progress, estimator.cabin
     stored = _StoredTracker(
         format="gazewise tracker",
-        version=1,
+        version=2,
         cabin=cabin.name,
         zones=[
             _StoredZone(name=zone.name, outline_deg=zone.outline_deg.tolist(), role=zone.role, share=zone.share)
             for zone in cabin.zones
         ],
         mirrored=mirrored,
-        earlier=now.earlier.tolist(),
-        samples=now.samples[: int(now.clock[COUNT])].tolist(),
-        arrays={name: getattr(now, name).ravel().tolist() for name in ("belief", "clock", "history", "pull", "stay")},
-        counts={name: getattr(now, name) for name in ("fitted", "next_fit", "next_check", "change")},
-        warm=now.warm,
+        earlier=_rows(estimator.earlier).tolist(),
+        samples=_rows(estimator.memory[: now["ticks"]]).tolist(),
+        warm=bool(now["warm"]),
+        layout=LAYOUT,
+        progress=structured_to_unstructured(np.array([now]), float)[0].tolist(),
     )
     _write(stored, path)
 
 
-def read_tracker(path: str | Path) -> tuple[Follower, bool]:
-    """The follower, and whether its camera is mirrored."""
+def read_tracker(path: str | Path) -> tuple[LiveEstimator, bool]:
+    """The estimator, and whether its camera is mirrored."""
     with about(path):
         stored = _read(_StoredTracker, path, "saved tracker")
-        zones = tuple(
-            Zone.polygon(zone.name, np.array(zone.outline_deg), zone.role, zone.share) for zone in stored.zones
-        )
-        now = Progress(np.zeros(len(zones) + 1, np.float32), _samples(stored.earlier), warm=stored.warm)
-        for counter, value in stored.counts.items():
-            setattr(now, counter, value)
-        count = len(stored.samples)
-        if not max(now.fitted, now.change) <= count < min(now.next_fit, now.next_check) or now.next_fit > len(
-            now.samples
-        ):
-            raise InputError("its counts of samples do not agree; start a new tracker")
-        for name, values in stored.arrays.items():
-            array = np.array(values, float)
-            is_wild = (np.abs(array) > -NEVER_S).any() or (name != "history" and np.isnan(array).any())
-            if is_wild or array.size != getattr(now, name).size:
-                raise InputError(f"its {name} is damaged; start a new tracker")
-            getattr(now, name).flat = array
-        now.samples[:count], now.clock[COUNT] = _samples(stored.samples), count
-        return Follower(Cabin(stored.cabin, zones), now), stored.mirrored
+        zones = (Zone.polygon(zone.name, np.array(zone.outline_deg), zone.role, zone.share) for zone in stored.zones)
+        cabin = Cabin(stored.cabin, tuple(zones))
+        memory, earlier = (_ticks(rows, stored.version) for rows in (stored.samples, stored.earlier))
+        if stored.layout == LAYOUT:
+            return LiveEstimator(cabin, _progress(stored.progress, len(memory)), memory, earlier), stored.mirrored
+        memory, now = memory[-MEMORY_TICKS:], new_progress(cabin, stored.warm)
+        now["ticks"] = now["fitted"] = len(memory)
+        now["next_fit"], now["next_check"] = len(memory) + 1, len(memory) + now["next_check"]
+        now["sampler"]["frame_s"] = now["sampler"]["open_s"] = memory["time_s"].max(initial=NEVER_S)
+        return LiveEstimator(cabin, now, memory, earlier), stored.mirrored
 
 
-def _samples(rows: list[Row]) -> np.ndarray:
-    samples = np.array(rows, float).reshape(-1, ROW_WIDTH)
-    if not are_samples(samples):
+def _progress(numbers: Numbers, ticks: int) -> Record:
+    values = np.array([numbers], float)
+    if values.size != structured_to_unstructured(np.zeros(1, PROGRESS)).size or (np.abs(values) > -NEVER_S).any():
+        raise InputError("its state is damaged; start a new tracker")
+    with np.errstate(invalid="ignore"):
+        progress = unstructured_to_structured(values, PROGRESS)
+    now = progress[0]
+    if np.isnan(structured_to_unstructured(progress[["stay", "carry", "belief"]], float)).any():
+        raise InputError("its state is damaged; start a new tracker")
+    in_order = 0 <= min(now["fitted"], now["change"]) <= max(now["fitted"], now["change"]) <= ticks == now["ticks"]
+    if not (in_order and ticks < min(now["next_fit"], now["next_check"]) and now["next_fit"] <= MOST_TICKS):
+        raise InputError("its counts of samples do not agree; start a new tracker")
+    return now
+
+
+def _rows(ticks: np.ndarray) -> np.ndarray:
+    return np.column_stack([ticks[name] for name in ("time_s", "angles_deg", *FIELDS)])
+
+
+def _ticks(rows: list[Numbers], version: int) -> np.ndarray:
+    width = 9 if version == 1 else 5 + len(FIELDS)
+    if any(len(row) != width for row in rows):
         raise InputError("its samples are damaged; make it again from a drive")
-    return samples
+    table = np.array(rows, float).reshape(-1, width)
+    time_s, angles_deg, columns = table[:, 0], table[:, 1:5], dict(zip(FIELDS, table[:, 5:].T, strict=False))
+    lost = np.isnan(angles_deg)
+    if version == 1:  # quality, the head's turning speed (2), and the length of the stay
+        quality, stay = np.where(lost[:, 0], 0, table[:, 5]), table[:, 8]
+        fixation_s = np.minimum(stay, 4) / TICKS_PER_S
+        columns = dict(zip(FIELDS, (quality, np.nan, np.nan, fixation_s, USUAL_NOISE_DEG, stay), strict=True))
+    whole_pairs = (lost[:, ::2] == lost[:, 1::2]).all() and not lost.all(axis=1).any()
+    needed = all(np.all(columns[name] >= 0) for name in ("quality", "fixation_s", "noise_deg", "stay"))
+    in_order = np.isfinite(time_s).all() and (np.diff(time_s) > 0).all()
+    if not (whole_pairs and needed and in_order) or (np.abs(table[:, 1:]) > LARGEST_VALUE).any():
+        raise InputError("its samples are damaged; make it again from a drive")
+    ticks = np.empty(len(table), SAMPLE)
+    for name, column in (columns | {"time_s": time_s, "angles_deg": angles_deg, "known": UNTOLD, "is_tick": 1}).items():
+        ticks[name] = column
+    return ticks
 
 
 def _write(stored: _Stored, path: str | Path) -> None:

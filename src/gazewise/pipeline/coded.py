@@ -23,8 +23,9 @@ from gazewise.glances.detect import in_order, tidy_glances
 from gazewise.glances.measures import Measures, measure_glances
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import UNKNOWN, roles_of
+from gazewise.pipeline.labelled import refuse_strangers
 from gazewise.pipeline.results import is_unreliable, log_of
-from gazewise.pipeline.score import on_or_off, refuse_strangers
+from gazewise.pipeline.score import on_or_off
 from gazewise.pipeline.sources import PathLike, files_among
 from gazewise.pipeline.tasks import IS_TASK, judge_tasks, with_whole_drive
 

@@ -23,7 +23,8 @@ from gazewise.formats.recordings import stem_of
 from gazewise.formats.trained import read_model
 from gazewise.glances.agreement import Agreement
 from gazewise.glances.roles import roles_of
-from gazewise.pipeline.drive import DriveOptions, analyze_log
+from gazewise.pipeline.drive import analyze_log
+from gazewise.pipeline.options import DriveOptions
 from gazewise.pipeline.score import own_labels, score_zones
 from gazewise.pipeline.sources import PathLike, files_among, recording_of
 from gazewise.pipeline.study_logs import find_logs

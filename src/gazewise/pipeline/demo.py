@@ -8,12 +8,13 @@ import polars as pl
 
 from gazewise.core.errors import InputError
 from gazewise.drive.methods import DEFAULT_METHOD
+from gazewise.drive.simulator.drive import SimulatedDrive
 from gazewise.files.exports import write_table
 from gazewise.pipeline.drive import analyze_drive
 from gazewise.pipeline.score import score_zones
+from gazewise.pipeline.simulate import simulate_drive
 from gazewise.pipeline.sources import PathLike
 from gazewise.pipeline.study import analyze_study
-from gazewise.simulate.drive import SimulatedDrive, simulate_drive
 
 MINUTES = 10
 _MARK = ".gazewise-demo"  # says that the files here are the demo's to replace

@@ -1,7 +1,6 @@
 """One drive, from its log to its tables, figures and report."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,37 +11,35 @@ import polars as pl
 
 from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin
-from gazewise.drive.estimate import HEAD_ONLY, STATES, WARMING_UP, Estimate, Verdict
+from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, STATES, WARMING_UP, Estimate, Verdict
 from gazewise.drive.face.seats import Side, likely_side_of
 from gazewise.drive.log import DriveLog
-from gazewise.drive.methods import DEFAULT_METHOD, check_method, run_method
+from gazewise.drive.methods import DEFAULT_METHOD, run_method
 from gazewise.drive.results import DriveTables
 from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import Source, is_path, notice, reading
-from gazewise.formats.cabins import read_cabin
 from gazewise.formats.logs import read_log
-from gazewise.formats.matching import match_rows
-from gazewise.formats.recordings import Recording, stem_of
-from gazewise.formats.vehicle import read_vehicle, vehicle_files, with_vehicle
+from gazewise.formats.recordings import stem_of
+from gazewise.formats.vehicle import with_vehicle
 from gazewise.glances.alerts import ALERTS, AlertRules, count_alerts, find_alerts
 from gazewise.glances.detect import find_glances, frame_ends
 from gazewise.glances.measures import measure_glances, road_centre_pct
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
+from gazewise.pipeline.labelled import zones_at_frames
+from gazewise.pipeline.options import DriveOptions
 from gazewise.pipeline.results import DRIVE_FILES, IMAGE_FORMATS, SUMMARY_VERSION, writing_drive
-from gazewise.pipeline.sources import PathLike, files_among, recording_of
+from gazewise.pipeline.sources import PathLike, files_among, name_of, recording_of
 from gazewise.pipeline.tasks import IS_TASK, with_whole_drive
 from gazewise.video.frames import is_video
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from gazewise.drive.calibration import Calibration
+    from gazewise.drive.estimator.calibration import Calibration
     from gazewise.drive.thesis.models import TrainedModel
     from gazewise.formats.column_maps import MapSource
-
-_DATED_S = 1e8  # a clock this far on tells the date, and so which drive
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,93 +84,6 @@ class DriveResult(DriveTables):
         return f"<DriveResult: {len(self.log):,} frames, {len(self.glances):,} glances, verdict {self.verdict.level}>"
 
 
-@dataclass(frozen=True, eq=False)
-class DriveOptions:
-    """The options of `analyze_drive`, with their files read and checked."""
-
-    cabin: Cabin
-    method: str
-    live: bool
-    mirrored: bool
-    calibration: "Calibration | None"
-    model: "TrainedModel | None"
-    column_map: "MapSource | None"
-    windows: pl.DataFrame | None
-    alert_rules: AlertRules
-    named: dict[str, str | None] = field(default_factory=dict)  # where those came from, for the summary
-    inputs: tuple[Path, ...] = ()
-    rate_hz: float | None = None
-    driver_side: Side | None = None
-    vehicle: pl.DataFrame | None = None
-    matched: dict[str, str] = field(default_factory=dict)  # for one recording: which rows of each table it has
-    window_keys: tuple[str, ...] = ()  # and the columns by which its windows were found
-
-    @classmethod
-    def load(
-        cls,
-        cabin: PathLike | Cabin = "sedan",
-        *,
-        method: str = DEFAULT_METHOD,
-        live: bool = False,
-        mirrored: bool = False,
-        calibration: "PathLike | Calibration | None" = None,
-        model: "PathLike | TrainedModel | None" = None,
-        column_map: "MapSource | None" = None,
-        windows: Source = None,
-        alert_rules: AlertRules | None = None,
-        rate_hz: float | None = None,
-        driver_side: Side | None = None,
-        vehicle: Source = None,
-        vehicle_map: "MapSource | None" = None,
-    ) -> "DriveOptions":
-        check_method(method, live=live, start=calibration, model=model)
-        given = {"starting_calibration": calibration, "model": model, "column_map": column_map, "windows": windows}
-        given |= {"vehicle": vehicle, "vehicle_map": vehicle_map}
-        named = {name: None if source is None else _name_of(source) or "given" for name, source in given.items()}
-        inputs = files_among(cabin, *given.values())
-        if is_path(vehicle) and Path(vehicle).is_dir():
-            inputs += files_among(*vehicle_files(Path(vehicle)))
-        if vehicle is None and vehicle_map is not None:
-            raise InputError("a map of the vehicle's columns needs the vehicle's file; give that too")
-        start: Any = calibration
-        trained: Any = model
-        if is_path(start):
-            from gazewise.formats.calibrations import read_calibration
-
-            start = read_calibration(start)
-        if is_path(trained):
-            from gazewise.formats.trained import read_model
-
-            trained = read_model(trained)
-        if windows is not None:
-            from gazewise.formats.windows import read_windows
-
-            windows = read_windows(windows)
-        column_map = next(iter(files_among(column_map)), column_map)
-        rules = alert_rules or AlertRules()
-        loaded = cls(
-            read_cabin(cabin), method, live, mirrored, start, trained, column_map, windows, rules, named, inputs
-        )
-        signals = None if vehicle is None else read_vehicle(vehicle, vehicle_map)
-        return replace(loaded, rate_hz=rate_hz, driver_side=driver_side, vehicle=signals)
-
-    def shared_out(self, recordings: Sequence[Recording]) -> "list[DriveOptions]":
-        """The options for each recording, with only its own rows of each table."""
-        own = [self] * len(recordings)
-        for name in ("windows", "vehicle"):
-            if (table := getattr(self, name)) is None:
-                continue
-            with about(name if self.named.get(name) == "given" else self.named.get(name)):
-                match = match_rows(table, recordings)
-                if name == "vehicle" and len(own) > 1 and not match.columns and table["time_s"][0] < _DATED_S:
-                    raise InputError("nothing in it says which log each row is for; add a 'log' column")
-            for index, (each, share) in enumerate(zip(own, match.shares, strict=True)):
-                changes: dict[str, Any] = {name: share, "matched": each.matched | {name: match.describe(index)}}
-                changes |= {"window_keys": tuple(match.columns)} if name == "windows" else {}
-                own[index] = replace(each, **changes)
-        return own
-
-
 def analyze_drive(
     log: Source,
     cabin: PathLike | Cabin = "sedan",
@@ -190,6 +100,7 @@ def analyze_drive(
     driver_side: Side | None = None,
     vehicle: Source = None,
     vehicle_map: "MapSource | None" = None,
+    known: Source = None,
 ) -> DriveResult:
     """Zones, glances, measures and alerts for a log: a path, a Polars or pandas table, arrays or a DriveLog.
 
@@ -198,7 +109,8 @@ def analyze_drive(
     `live` answers each frame from the past alone. `mirrored` undoes a camera's mirrored image. `calibration` is a
     saved one to start from, and `model` comes from `gazewise train`. `windows` holds `start_s` and `end_s` of tasks.
     `rate_hz` and `driver_side` are as for `read_log`. `vehicle` holds speed, yaw rate or steering on the log's clock,
-    under our names or those of a `vehicle_map`.
+    under our names or those of a `vehicle_map`. `known` holds looks whose zone is known, in any form that
+    `read_labels` takes: those frames keep their zone, and the rest of the drive learns from them.
     """
     options = DriveOptions.load(
         cabin,
@@ -214,6 +126,7 @@ def analyze_drive(
         driver_side=driver_side,
         vehicle=vehicle,
         vehicle_map=vehicle_map,
+        known=known,
     )
     (options,) = options.shared_out([recording_of(log)])
     if is_path(log) and is_video(Path(log)):
@@ -240,8 +153,9 @@ def analyze_log(source: Source, options: DriveOptions) -> DriveResult:
     with reading(source):
         windows = with_whole_drive(options.windows, log.time_s[0], frame_ends(log.time_s)[-1], options.window_keys)
         seen = log.mirrored() if options.mirrored else log
+        known = _known_zones(log, options)
         estimate = run_method(
-            options.method, seen, cabin, live=options.live, start=options.calibration, model=options.model
+            options.method, seen, cabin, live=options.live, start=options.calibration, model=options.model, known=known
         )
         roles = roles_of(cabin)
         glances = find_glances(log.time_s, estimate.zone, cabin.labels, roles)
@@ -253,7 +167,8 @@ def analyze_log(source: Source, options: DriveOptions) -> DriveResult:
     is_trial = IS_TASK & (estimate.verdict.level != "poor")  # zones that cannot be relied on neither pass nor fail
     measures = judge_trials(totals.with_columns(_road_centre(log, estimate, cabin, windows)), is_trial)
     measures = measures.with_columns(count_alerts(alerts, windows))
-    summary = _summary(_name_of(source), log, estimate, measures, options)
+    summary = _summary(name_of(source), log, estimate, measures, options)
+    summary["known_s"] = 0.0 if known is None else round(float((frame_ends(log.time_s) - log.time_s) @ (known >= 0)), 3)
     inputs = (*files_among(source), *options.inputs)
     return DriveResult(log, cabin, estimate, glances, alerts, measures, zones, transitions, summary, inputs)
 
@@ -270,18 +185,21 @@ def _read(source: Source, options: DriveOptions) -> DriveLog:
     return joined
 
 
+def _known_zones(log: DriveLog, options: DriveOptions) -> np.ndarray | None:
+    if options.known is None or options.known.is_empty():
+        return None
+    with about("the known looks"):
+        return zones_at_frames(options.known, log.time_s, 0, {name: at for at, name in enumerate(options.cabin.labels)})
+
+
 def check_image_format(name: str | None) -> None:
     if name and name not in IMAGE_FORMATS:
         raise InputError(f"figures cannot be written as '{name}'; choose from {', '.join(IMAGE_FORMATS)}")
 
 
-def _name_of(source: Any) -> str | None:
-    return Path(source).name if is_path(source) else None
-
-
 def _road_centre(log: DriveLog, estimate: Estimate, cabin: Cabin, windows: pl.DataFrame) -> pl.Series:
     """From gaze alone: the head is too coarse for a circle of 8 degrees."""
-    no_gaze = (estimate.state == HEAD_ONLY) | np.isnan(log.gaze_deg[:, 0])
+    no_gaze = (estimate.state == HEAD_ONLY) | (estimate.state == EYES_SHUT) | np.isnan(log.gaze_deg[:, 0])
     direction_deg = np.where(no_gaze[:, None], np.nan, estimate.direction_deg)
     return road_centre_pct(log.time_s, direction_deg, estimate.zone == cabin.road, windows)
 

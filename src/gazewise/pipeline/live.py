@@ -1,6 +1,6 @@
 """Zones frame by frame, as a driver-monitoring system needs them."""
 
-from math import isfinite, nan
+from math import isfinite, isnan, nan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,11 +8,12 @@ import numpy as np
 
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import Cabin
-from gazewise.drive.calibration import Calibration
 from gazewise.drive.estimate import STATES
-from gazewise.drive.live import Follower, load_code
-from gazewise.drive.model.follow import LAST_S, PROBABILITIES, STATE
-from gazewise.drive.model.signals import GAZE, HEAD, ROW_WIDTH
+from gazewise.drive.estimator.answers import ANSWER
+from gazewise.drive.estimator.calibration import Calibration
+from gazewise.drive.estimator.frames import FRAME, UNTOLD, steered_dps
+from gazewise.drive.estimator.live import LiveEstimator, load_code
+from gazewise.drive.log import MAX_SHARE
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import read_calibration, read_tracker, write_tracker
 
@@ -25,7 +26,7 @@ class Answer(NamedTuple):
     probabilities: list[float]  # of the cabin's zones in order, then of `other`
     yaw_deg: float  # calibrated; NaN when lost
     pitch_deg: float
-    state: str  # warming_up, tracking, head_only or lost
+    state: str  # warming_up, tracking, head_only, lost or eyes_shut
 
 
 class DriveTracker:
@@ -43,43 +44,61 @@ class DriveTracker:
         mirrored: bool = False,
     ) -> None:
         start = None if calibration is None else read_calibration(calibration)
-        self._drive(Follower.starting(read_cabin(cabin), start), mirrored)
+        self._drive(LiveEstimator.starting(read_cabin(cabin), start), mirrored)
 
-    def _drive(self, follower: Follower, mirrored: bool) -> None:
-        self.cabin, self._follower, self._mirrored = follower.cabin, follower, mirrored
-        self._rows, self._codes = np.zeros((1, ROW_WIDTH)), np.zeros((1, STATE + 1), np.int8)
-        self._values = np.zeros((1, PROBABILITIES + self.cabin.other + 1), np.float32)
+    def _drive(self, estimator: LiveEstimator, mirrored: bool) -> None:
+        self.cabin, self._estimator, self._mirrored = estimator.cabin, estimator, mirrored
+        self._frames, self._answers = np.zeros(1, FRAME), np.zeros(1, ANSWER)
+        self._probabilities = np.zeros((1, self.cabin.other + 1), np.float32)
+        self._last_s = float(estimator.progress["sampler"]["frame_s"])
         load_code()
 
     def update(
-        self, time_s: float, gaze: Angles | None = None, quality: float | None = None, head: Angles | None = None
+        self,
+        time_s: float,
+        gaze: Angles | None = None,
+        quality: float | None = None,
+        head: Angles | None = None,
+        *,
+        eye_openness: float | None = None,
+        speed_mps: float | None = None,
+        yaw_rate_dps: float | None = None,
+        steering_deg: float | None = None,
     ) -> Answer:
-        """One frame. `gaze` and `head` are (yaw, pitch) in degrees; None or NaN is a lost value."""
-        last_s = self._follower.progress.clock[LAST_S]
-        if not (isfinite(time_s) and time_s > last_s):
+        """One frame. `gaze` and `head` are (yaw, pitch) in degrees; None or NaN is a lost value.
+
+        `eye_openness` runs from 0 (shut) to 1. The vehicle's yaw rate and steering are positive to the right.
+        """
+        if not (isfinite(time_s) and time_s > self._last_s):
             raise InputError(f"time_s must be a number that rises with each frame, and {time_s} does not")
         if quality is not None and (quality < 0 or quality > 1):
             raise InputError(f"gaze quality runs from 0 to 1, and this is {quality}; scale it")
+        if eye_openness is not None and (eye_openness < 0 or eye_openness > MAX_SHARE):
+            raise InputError(f"eye_openness runs from 0 to 1, and this is {eye_openness}; scale it")
+        if steering_deg is not None and (yaw_rate_dps is None or isnan(yaw_rate_dps)):
+            yaw_rate_dps = steered_dps(steering_deg, nan if speed_mps is None else speed_mps)
         (gaze_yaw, gaze_pitch), (head_yaw, head_pitch) = (
             (nan, nan) if gaze is None else gaze,
             (nan, nan) if head is None else head,
         )
-        row = self._rows[0]
-        row[:] = time_s, gaze_yaw, gaze_pitch, head_yaw, head_pitch, quality, 0, 0, 0
+        angles = gaze_yaw, gaze_pitch, head_yaw, head_pitch
+        self._frames[0] = time_s, angles, quality, speed_mps, yaw_rate_dps, UNTOLD, eye_openness, 0, 0, 0
+        self._last_s = time_s
         if self._mirrored:
-            row[[GAZE, HEAD]] *= -1
-        self._follower.answer(self._rows, self._codes, self._values)
-        (zone, state), (yaw_deg, pitch_deg, *probabilities) = self._codes.tolist()[0], self._values.tolist()[0]
+            self._frames["angles_deg"][0, ::2] *= -1
+        self._estimator.answer(self._frames, self._answers, self._probabilities)
+        zone, state, yaw_deg, pitch_deg = self._answers.item()
+        probabilities = self._probabilities.tolist()[0]
         return Answer(time_s, self.cabin.labels[zone], probabilities, yaw_deg, pitch_deg, STATES[state])
 
     @property
     def calibration(self) -> Calibration | None:
         """What has been learned so far, to start this driver's next drive from. None before any usable frame."""
-        return self._follower.calibration
+        return self._estimator.calibration
 
     def save(self, path: str | Path) -> None:
         """Save the whole tracker. `load` goes on from this frame with the same answers."""
-        write_tracker(self._follower, self._mirrored, path)
+        write_tracker(self._estimator, self._mirrored, path)
 
     @classmethod
     def load(cls, path: str | Path) -> "DriveTracker":

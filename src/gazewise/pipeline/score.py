@@ -13,21 +13,19 @@ from gazewise.files.exports import write_json, write_table
 from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import Source, is_path, notice, open_table, reading
 from gazewise.files.units import name_key
-from gazewise.formats.clocks import days_behind_s
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.labels import Names, read_labels, read_names
 from gazewise.formats.matching import match_rows
 from gazewise.formats.openlabel import OFF_ROAD
 from gazewise.formats.recordings import Recording, columns_for, folded, stem_of
 from gazewise.glances.agreement import Agreement, compare_zones
-from gazewise.glances.detect import in_order
 from gazewise.glances.roles import UNKNOWN
+from gazewise.pipeline.labelled import refuse_strangers, zones_at_frames
 from gazewise.pipeline.results import log_of, read_summary
 from gazewise.pipeline.sources import PathLike
 
 AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png")
 _ON_OR_OFF = {"on": "road", "onroad": "road", "road": "road", "off": OFF_ROAD, "offroad": OFF_ROAD}
-_LABEL_ROUNDING_S = 6e-4  # labels' times are often written to the millisecond
 
 
 def score_zones(
@@ -63,7 +61,7 @@ def score_zones(
             refuse_strangers(used, zones)
         final = list(dict.fromkeys(joined.get(zone, zone) or UNKNOWN for zone in [*roles, UNKNOWN]))
         numbers = {zone: final.index(joined.get(zone, zone) or UNKNOWN) for zone in {*zones, *used} - {""}}
-        truth = _at_frames(coded, time_s, offset_s, numbers)
+        truth = zones_at_frames(coded, time_s, offset_s, numbers)
         off_road = {zone for zone in final if roles.get(zone) != "road"}
         return compare_zones(time_s, said.replace_strict(numbers).to_numpy(), truth, final, off_road)
 
@@ -88,15 +86,6 @@ def on_or_off(labels: Collection[str], zones: Collection[str]) -> dict[str, str]
     if labels <= set(zones) or not all(name_key(label) in _ON_OR_OFF for label in labels):
         return {}
     return {label: _ON_OR_OFF[name_key(label)] for label in labels}
-
-
-def refuse_strangers(labels: Collection[str], zones: Collection[str]) -> None:
-    """A misspelt or unmapped label would otherwise count as a look away from the road."""
-    if strangers := sorted(set(labels) - set(zones)):
-        raise InputError(
-            f"these are not zones: {', '.join(map(repr, strangers[:20]))}. The zones are {', '.join(zones)}. Map each "
-            f'label to one, or to nothing to leave it out, with names such as "{strangers[0]}=other"'
-        )
 
 
 def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series, dict[str, str], Recording]:
@@ -156,18 +145,3 @@ def own_labels(source: Source, coded: pl.DataFrame, recording: Recording, subjec
 def _who_is_in(coded: pl.DataFrame, columns: list[str]) -> str:
     people = [name for column in columns for name in coded[column].drop_nulls().unique(maintain_order=True)[:10]]
     return f"the labels name {', '.join(people) or 'nobody'}"
-
-
-def _at_frames(coded: pl.DataFrame, time_s: np.ndarray, offset_s: float, numbers: Mapping[str, int]) -> np.ndarray:
-    """The number of the zone coded at each frame, or -1."""
-    behind_s = days_behind_s(coded["start_s"].to_numpy() + offset_s, time_s[0], time_s[-1])
-    names, start_s, end_s = in_order(coded.with_columns(pl.col("start_s", "end_s") + behind_s))
-    moment_s = time_s - offset_s + min(_LABEL_ROUNDING_S, np.diff(time_s).min(initial=1) / 2)
-    latest = np.searchsorted(start_s, moment_s, "right") - 1
-    covered = (latest >= 0) & (moment_s < end_s[latest])
-    if not covered.any():
-        raise InputError(
-            f"the labels run from {start_s[0] + offset_s:.3f} to {end_s[-1] + offset_s:.3f} s, but the drive from "
-            f"{time_s[0]:.3f} to {time_s[-1]:.3f} s; give an offset: the log's time at which the labels' clock is 0"
-        )
-    return np.where(covered, np.array([numbers[name] for name in names])[latest], -1)

@@ -17,3 +17,7 @@ def recording_of(source: Any) -> Recording:
 def files_among(*sources: Any) -> tuple[Path, ...]:
     paths = filter(os.path.isfile, filter(is_path, sources))  # unlike Path.is_file, it takes a name of any length
     return tuple(Path(path).absolute() for path in paths)
+
+
+def name_of(source: Any) -> str | None:
+    return Path(source).name if is_path(source) else None

@@ -12,7 +12,7 @@ import numpy as np
 
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import UNKNOWN, Cabin
-from gazewise.drive.calibration import Calibration
+from gazewise.drive.estimator.calibration import Calibration
 from gazewise.drive.results import rounded
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import write_calibration
@@ -116,7 +116,7 @@ class DriveStream:
             if len(opening) >= (fewest if sample.time_s - opening[0].time_s >= UNITS_CHECK_S else most):
                 self._opening = None
                 _warn_of_units(opening)
-        time_s, zone, probabilities, yaw, pitch, state = self.tracker.update(*sample[:4])
+        time_s, zone, probabilities, yaw, pitch, state = self.tracker.update(**sample._asdict())
         alerts = self._monitor.update(time_s, zone, yaw, pitch, sample.speed_mps, ready=state != "warming_up")
         shares, angles = rounded(np.array([probabilities]), np.array([yaw, pitch]), float)
         direction = [None if math.isnan(angle) else angle for angle in angles.tolist()]

@@ -20,7 +20,8 @@ from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import is_path, reading
 from gazewise.formats.column_maps import read_column_map
 from gazewise.formats.recordings import Recording, stem_of
-from gazewise.pipeline.drive import DriveOptions, analyze_log, analyze_video, check_image_format
+from gazewise.pipeline.drive import analyze_log, analyze_video, check_image_format
+from gazewise.pipeline.options import DriveOptions
 from gazewise.pipeline.results import DRIVE_FILES, discard_drive, is_intact, kept_tables, read_summary
 from gazewise.pipeline.sources import PathLike
 from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
@@ -144,11 +145,11 @@ def _plan(logs: list[Path], output: Path, options: DriveOptions, extras: _Extras
     recordings = [Recording.at(log, name=folder.name) for log, folder in zip(logs, folders, strict=True)]
     column_map = None if options.column_map is None else read_column_map(options.column_map)
     described = None if column_map is None else (column_map.model_dump(), sorted(column_map.written))
-    shared = replace(options, windows=None, vehicle=None, inputs=(), column_map=None)
+    shared = replace(options, windows=None, vehicle=None, known=None, inputs=(), column_map=None)
     common = joblib.hash((_code_digest(), shared, described))
     jobs = []
     for log, folder, own in zip(logs, folders, options.shared_out(recordings), strict=True):
-        tables = [None if table is None else table.write_csv() for table in (own.windows, own.vehicle)]
+        tables = [None if table is None else table.write_csv() for table in (own.windows, own.vehicle, own.known)]
         jobs.append(_Job(log, folder, own, extras, joblib.hash((common, log.name, tables, own.matched))))
     return jobs
 

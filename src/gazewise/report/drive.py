@@ -32,6 +32,7 @@ def write_report(drive: DriveTables, path: Path) -> None:
     settings, zones = summary["settings"], drive.zones.filter(task=WHOLE_DRIVE)
     facts = [clock(whole["duration_s"]), f"{len(drive.log):,} frames at {summary['rate_hz'] or 0:.0f} Hz"]
     facts += [f"cabin {settings['cabin']}", f"method {settings['method']}{', live' if settings['live'] else ''}"]
+    facts += [f"{summary['known_s']:g} s given as known looks"] if summary["known_s"] else []
     write_page(
         path,
         Path(__file__).with_name("templates") / "drive.html",

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from gazewise.drive.estimate import HEAD_ONLY, WARMING_UP
+from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, WARMING_UP
 from gazewise.drive.results import DriveTables
 from gazewise.glances.detect import LONGEST_BLINK_S, frame_ends
 from gazewise.report.colours import zone_colours
@@ -53,7 +53,7 @@ def lanes_of(drive: DriveTables) -> list[Lane]:
     lanes.append(Lane("Lost data", "data", _STATE_COLOUR, between[between[:, 1] > between[:, 0]]))
     occasional = [
         Lane(name, "data", _STATE_COLOUR, _state_spans(drive, state) - origin_s)
-        for name, state in (("Head only", HEAD_ONLY), ("Warming up", WARMING_UP))
+        for name, state in (("Head only", HEAD_ONLY), ("Eyes shut", EYES_SHUT), ("Warming up", WARMING_UP))
     ]
     for alert, name in ALERT_NAMES.items():
         occasional.append(Lane(name, "alerts", _ALERT_COLOUR, spans(drive.alerts.filter(alert=alert))))

@@ -71,11 +71,20 @@ def test_a_mirrored_video_flips_yaw(tmp_path):
     assert mirrored["head_yaw_deg"] == pytest.approx(-plain["head_yaw_deg"], abs=4)
 
 
+def test_lowered_lids_lower_the_openness(tmp_path):
+    lowered = pushed(PORTRAIT, [(across, down - 4) for across, down in EYES], (0, 9), 20)
+    lowered = pushed(lowered, [(across, down + 10) for across, down in EYES], (0, -4), 12)
+    wide, narrow = (measure(tmp_path, [image] * 3)["eye_openness"][2] for image in (PORTRAIT, lowered))
+    assert narrow < wide - 0.1
+
+
 def test_hidden_eyes_and_a_hidden_face(tmp_path):
     images = [PORTRAIT, painted((0, 0, 0)), painted((225, 150, 120)), np.zeros_like(PORTRAIT), PORTRAIT]
     log = measure(tmp_path, np.repeat(images, 3, axis=0))[2::3]
     assert (log["gaze_quality"] > 0.5).to_list() == [True, False, False, False, True]
     assert log["gaze_quality"][1:4].max() < 0.1
+    assert log["eye_openness"][0] > 0.5
+    assert log["eye_openness"][3] is None
     assert log["head_yaw_deg"].is_null().to_list() == [False, False, False, True, False]
 
 

@@ -10,7 +10,7 @@ from gazewise.drive.methods import run_method
 from gazewise.drive.thesis.clocks import pair_frames
 from gazewise.drive.thesis.correction import train_correction
 from gazewise.drive.vehicles import built_in_cabin
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 CABIN = built_in_cabin("sedan")
 UNIX_S, WINDOWS_S = 1_577_836_800, 13_222_310_400  # both are the start of 2020

@@ -14,7 +14,7 @@ from gazewise.drive.thesis.models import Perceptron
 from gazewise.drive.thesis.quadrature import Quadrature
 from gazewise.drive.thesis.training import train_grid
 from gazewise.drive.vehicles import built_in_cabin
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 CABIN = built_in_cabin("sedan")
 CONE = np.degrees(0.1) ** 2 * np.eye(2)

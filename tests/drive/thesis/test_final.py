@@ -8,7 +8,7 @@ from gazewise.drive.estimate import HEAD_ONLY, LOST, WARMING_UP
 from gazewise.drive.methods import run_method
 from gazewise.drive.thesis.frames import Frames
 from gazewise.drive.thesis.training import train_perceptron
-from gazewise.simulate.drive import simulate_drive
+from gazewise.pipeline.simulate import simulate_drive
 
 
 def drive(case="single_camera", **options):

@@ -37,6 +37,9 @@ def drive(
     windows: Annotated[
         Path | None, Option(metavar="FILE", help="Tasks to measure: a table with start_s, end_s and any other columns.")
     ] = None,
+    known: Annotated[
+        Path | None, Option(metavar="FILE", help="Looks whose zone you know: a table with zone, start_s and end_s.")
+    ] = None,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A model from `gazewise train`, for the thesis and hmm methods.")
     ] = None,
@@ -71,6 +74,7 @@ def drive(
             vehicle=vehicle,
             vehicle_map=vehicle_map,
             windows=windows,
+            known=known,
             model=model,
             report=not no_report,
             figures=figures,

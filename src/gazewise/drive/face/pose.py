@@ -18,7 +18,8 @@ EYEBALL_MM = np.array([1.0, 2.0, -5.5])  # that centre from the middle of the ey
 CORNER_DRAG = 0.4
 
 DIAGONAL_VIEW_DEG = 70.0  # a usual webcam. An error here matters only as far as the head moves about the image
-SHUT, OPEN = 0.12, 0.22  # the gap between the lids, in eye widths
+SHUT, OPEN = 0.12, 0.22  # the gap between the lids, in eye widths, between which the iris comes into view
+CLOSED, WIDE = 0.06, 0.30  # and for an openness of 0 and 1: the model never quite closes the lids
 BLANK, CLEAR = 0.08, 0.25  # how much darker than the white beside it the iris is, as a share of the white
 MIN_CONTRAST_LEVELS = 30  # of 255: a white darker than this is too near the sensor's noise to divide by
 TINY_PX, SHARP_PX = 6.0, 16.0  # an eye's width in the image
@@ -47,10 +48,22 @@ def eye_direction(eye: Eye, mesh: np.ndarray, axes: np.ndarray, corners: list[in
 
 def eye_quality(eye: Eye) -> float:
     """0 to 1. The model draws an iris on shut lids and on sunglasses, so the pixels have to bear it out."""
+    size = _ramp(_width_px(eye), TINY_PX, SHARP_PX)
+    return size * _ramp(_lid_gap(eye), SHUT, OPEN) * _ramp(_iris_contrast(eye), BLANK, CLEAR)
+
+
+def eye_openness(eye: Eye) -> float:
+    """0 (shut) to 1, or NaN for an eye that is too small to tell."""
+    return _ramp(_lid_gap(eye), CLOSED, WIDE) if _width_px(eye) >= (TINY_PX + SHARP_PX) / 2 else np.nan
+
+
+def _width_px(eye: Eye) -> float:
     outer, inner = to_image(eye.lids[[0, 8]], eye.back)
-    gap = (eye.lids[3:6, 1] - eye.lids[11:14, 1]).mean() * EYE_CROP / len(eye.pixels)
-    size = _ramp(float(np.hypot(*(outer - inner))), TINY_PX, SHARP_PX)
-    return size * _ramp(gap, SHUT, OPEN) * _ramp(_iris_contrast(eye), BLANK, CLEAR)
+    return float(np.hypot(*(outer - inner)))
+
+
+def _lid_gap(eye: Eye) -> float:
+    return float((eye.lids[3:6, 1] - eye.lids[11:14, 1]).mean() * EYE_CROP / len(eye.pixels))
 
 
 def _iris_contrast(eye: Eye) -> float:

@@ -10,7 +10,7 @@ from gazewise.core.angles import to_angles
 from gazewise.core.errors import about
 from gazewise.drive.face.landmarks import LEFT_EYE, RIGHT_EYE, Box, box_around, detect_faces, fit_eye, fit_mesh
 from gazewise.drive.face.models import FaceModels
-from gazewise.drive.face.pose import eye_direction, eye_quality, head_axes, to_camera_axes
+from gazewise.drive.face.pose import eye_direction, eye_openness, eye_quality, head_axes, to_camera_axes
 from gazewise.drive.face.seats import MAX_SAMPLES, Seats, Side, find_seats
 from gazewise.video.frames import Video
 
@@ -18,7 +18,7 @@ Progress = Callable[[int, int | None], None]
 
 SAMPLE_S = 0.5
 SURVEY_SHARE = 0.2  # of the time that the two passes take, for the progress bar
-_NO_FACE = (np.nan,) * 9 + (0.0,)
+_NO_FACE = (np.nan,) * 10 + (0.0,)
 
 
 def track_driver(
@@ -65,25 +65,27 @@ def _follow(image: np.ndarray, face: Box | None, seats: Seats, models: FaceModel
 
 
 def _measure(image: np.ndarray, mesh: np.ndarray, face: Box, models: FaceModels) -> tuple[float, ...]:
-    """The head's and the gaze's vectors, the face's place and size, and the gaze's quality."""
+    """The head's and the gaze's vectors, the face's place and size, the eyes' openness and the gaze's quality."""
     axes = head_axes(mesh)
-    gaze, qualities = np.zeros(3), []
+    gaze, qualities, openness = np.zeros(3), [], np.nan
     for corners, outwards in ((RIGHT_EYE, 1), (LEFT_EYE, -1)):
         eye = fit_eye(models.iris, image, mesh, corners)
         qualities.append(eye_quality(eye))
+        openness = np.fmax(openness, eye_openness(eye))  # the driver sees while either eye is open
         # The nose hides the eye on the side that the head turns to.
         in_view = min(1, max(0.05, 1 - outwards * axes[2, 0] / 0.7))
         gaze += qualities[-1] * in_view * eye_direction(eye, mesh, axes, corners)
     quality = (max(qualities) + sum(qualities) / 2) / 2  # one good eye is most of the answer
-    return *axes[2], *(gaze if quality else gaze * np.nan), face.centre.real, face.centre.imag, face.side, quality
+    place = face.centre.real, face.centre.imag, face.side
+    return *axes[2], *(gaze if quality else gaze * np.nan), *place, openness, quality
 
 
 def _as_log(rows: np.ndarray, video: Video) -> pl.DataFrame:
-    time_s, head, gaze, place, side, quality = np.split(rows, [1, 4, 7, 9, 10], axis=1)
+    time_s, head, gaze, place, side, openness, quality = np.split(rows, [1, 4, 7, 9, 10, 11], axis=1)
     head_deg, gaze_deg = (to_angles(to_camera_axes(each, place, video.width, video.height)) for each in (head, gaze))
     names = ["time_s", "gaze_yaw_deg", "gaze_pitch_deg", "gaze_quality", "head_yaw_deg", "head_pitch_deg"]
-    names += ["face_x_px", "face_y_px", "face_size_px"]
+    names += ["eye_openness", "face_x_px", "face_y_px", "face_size_px"]
     values = np.hstack(
-        [time_s.round(6), np.hstack([gaze_deg, quality, head_deg]).round(3), place.round(), side.round()]
+        [time_s.round(6), np.hstack([gaze_deg, quality, head_deg, openness]).round(3), place.round(), side.round()]
     )
     return pl.DataFrame(values, schema=names, orient="row").fill_nan(None)

@@ -1,0 +1,63 @@
+"""What has been learned about one driver and tracker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gazewise.core.angles import wrap_deg
+from gazewise.drive.cabin import Cabin
+from gazewise.drive.estimator.fit import Fit
+from gazewise.drive.estimator.frames import UNTOLD
+from gazewise.drive.estimator.memory import MEMORY_TICKS
+
+LEARNED_S = 2.0  # with less time in it, a zone is only assumed to be where the cabin says
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """The figures only describe. The next drive starts from `memory`, which suits any cabin and any later release."""
+
+    source: str  # "gaze" or "head": the angles that the figures are about
+    offset_deg: tuple[float, float]  # the yaw and pitch that the tracker reports for straight ahead
+    gain: tuple[float, float]  # degrees reported for each true degree
+    tilt_deg: float  # the tracker's roll, anticlockwise as the driver sees it
+    learned_zones: dict[str, tuple[float, float]]  # the yaw and pitch at which this driver looks in each
+    assumed_zones: tuple[str, ...]
+    memory: np.ndarray  # the last ticks, as `frames.SAMPLE` records
+
+    def describe(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "memory"}
+
+
+def to_calibration(fit: Fit, cabin: Cabin) -> Calibration:
+    origin, warp, by_gaze = fit.emissions["origin"], fit.emissions["warp"], fit.emissions["usually_has_gaze"]
+    # Rows are the true yaw and pitch, and columns the reported ones.
+    reported = np.linalg.pinv(warp[:2]) * (cabin.side, 1) / (1 if by_gaze else origin["slopes"][:2])
+    mode_deg = origin["mode_deg"][:2] if by_gaze else origin["mode_deg"][2:]
+    claims = (fit.names * (fit.names > 0.5) * fit.share[..., None]).reshape(-1, cabin.other + 1).T / len(fit.share)
+    seconds = fit.seconds
+    learned = {
+        zone.name: _pair(claim @ fit.direction_deg.reshape(-1, 2) / claim.sum())
+        for zone, claim in zip(cabin.zones, claims, strict=False)
+        if claim.sum() * seconds >= LEARNED_S
+    }
+    memory = fit.memory[-MEMORY_TICKS:].copy()
+    memory["known"] = UNTOLD  # zone numbers mean nothing in another cabin
+    return Calibration(
+        "gaze" if by_gaze else "head",
+        _pair(wrap_deg(mode_deg - warp[2] @ reported)),
+        _pair(reported.diagonal()),
+        round(float(np.degrees(np.arctan2(reported[0, 1], reported[0, 0]))), 2),
+        learned,
+        tuple(zone.name for zone in cabin.zones if zone.name not in learned),
+        memory,
+    )
+
+
+def describe_calibrations(last: Calibration | None, changes_s: list[float]) -> dict[str, object]:
+    """The entries of summary.json."""
+    return {"calibration": last.describe() if last else None, "calibration_changes_s": changes_s}
+
+
+def _pair(values: np.ndarray) -> tuple[float, float]:
+    return round(float(values[0]), 2), round(float(values[1]), 2)

@@ -1,0 +1,1 @@
+"""Trains the estimator's weights on simulated drives. This alone needs PyTorch."""

@@ -1,1 +1,0 @@
-"""Drives and crowds with known answers, for the demo, tests and benchmarks."""
