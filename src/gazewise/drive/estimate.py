@@ -18,6 +18,23 @@ class Verdict:
 
     level: Literal["good", "fair", "poor", "unrated"]
     reasons: tuple[str, ...]  # plain sentences
+    zone_confidence: dict[str, float] = field(default_factory=dict)  # how much of each zone's time is likely right
+    confusable: tuple[tuple[str, str], ...] = ()  # pairs of zones that may be swapped, or cannot be told apart
+    off_road_margins_pct: tuple[float, float] | None = None  # points below and above that should hold 9 truths in 10
+
+    def describe(self, off_road_pct: float | None) -> dict[str, object]:
+        """Ready for JSON, with the margins laid around the eyes-off-road share that was measured."""
+        limits = None
+        if off_road_pct is not None and self.off_road_margins_pct:
+            below, above = self.off_road_margins_pct
+            limits = [round(max(off_road_pct - below, 0), 2), round(min(off_road_pct + above, 100), 2)]
+        return {
+            "level": self.level,
+            "reasons": list(self.reasons),
+            "zone_confidence": self.zone_confidence,
+            "confusable": [list(pair) for pair in self.confusable],
+            "off_road_pct_range": limits,
+        }
 
 
 @dataclass(frozen=True, eq=False)

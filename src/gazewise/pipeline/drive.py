@@ -215,7 +215,7 @@ def _summary(
         "gazewise_version": version("gazewise"),
         "name": name and stem_of(Path(name)),
         "log": name,
-        "verdict": {"level": estimate.verdict.level, "reasons": list(estimate.verdict.reasons)},
+        "verdict": estimate.verdict.describe(whole["off_road_pct"]),
         "rows": {"accepted": len(log), "left_out": sum(log.left_out.values()), "left_out_by_reason": log.left_out},
         "notes": list(log.notes),
         "matched": options.matched,
