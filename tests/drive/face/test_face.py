@@ -1,6 +1,5 @@
 """On Matplotlib's sample portrait, bent and painted in known ways. The first run fetches the models."""
 
-import shutil
 import subprocess
 import sys
 
@@ -11,7 +10,7 @@ import pytest
 from matplotlib.cbook import get_sample_data
 
 from gazewise.core.errors import InputError
-from gazewise.drive.face import models, track
+from gazewise.drive.face import track
 from gazewise.drive.face.landmarks import Box
 from gazewise.drive.face.pose import to_camera_axes
 from gazewise.drive.face.seats import find_seats
@@ -141,21 +140,9 @@ def test_no_face_no_log_and_no_overwriting(tmp_path):
         log_from_video(tmp_path / "v.mp4", tmp_path)
 
 
-def test_a_named_folder_of_models_is_checked_and_never_fetched(tmp_path, monkeypatch):
-    models.load_models()
-    shutil.copytree(models.cache_folder(), tmp_path / "models")
-    monkeypatch.delattr(models, "_fetch")
-    assert models.load_models(tmp_path / "models").mesh.side_px == 192
-    (tmp_path / "models/face_landmark.tflite").write_bytes(b"changed")
-    with pytest.raises(InputError, match=r"face_landmark\.tflite is missing, or is not"):
-        models.load_models(tmp_path / "models")
-
-
-def test_with_no_network_the_message_says_what_to_do(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    with pytest.raises(InputError, match="--face-models"):
-        models.load_models()
+def test_a_named_folder_of_models_is_used(tmp_path):
+    with pytest.raises(InputError, match=r"models.face_detection_full_range_sparse\.tflite is missing"):
+        measure(tmp_path, [PORTRAIT] * 3, models=tmp_path / "models")
 
 
 def test_the_command_from_a_video_to_an_annotated_one(tmp_path):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gazewise.drive.face.models import Network
+from gazewise.video.networks import Network
 
 # Mesh points: each eye's outer and inner corner. Right and left are the person's own.
 RIGHT_EYE, LEFT_EYE = [33, 133], [263, 362]
