@@ -19,15 +19,6 @@ TASKS = {  # what to install, and the module to run
 }
 
 
-def drop_stale_machine_code() -> None:
-    """Numba notices an edit to a compiled function's own file, but not to the files that it calls into."""
-    compiled = [path for path in ROOT.glob("src/**/*.py") if "core.compiled" in path.read_text(encoding="utf-8")]
-    edited = max(path.stat().st_mtime for path in compiled)
-    for index in ROOT.glob("src/**/*.nbi"):
-        if index.stat().st_mtime < edited:
-            index.unlink()
-
-
 def main(task: str = "", *arguments: str) -> int | str:
     if sys.version_info < (3, 11):  # noqa: UP036 - this file runs before anything has checked
         return "gazewise needs Python 3.11 or later."
@@ -41,7 +32,6 @@ def main(task: str = "", *arguments: str) -> int | str:
         install = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock", *packages]
         if status := subprocess.call(install, cwd=ROOT):
             return status
-    drop_stale_machine_code()
     return subprocess.call([PYTHON, "-m", *command, *arguments], cwd=ROOT)
 
 

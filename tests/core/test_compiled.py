@@ -1,8 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import gazewise
 
 SCRIPT = """
 from gazewise.core.compiled import compiled
@@ -35,3 +39,15 @@ def test_with_nowhere_to_write_it_runs_uncached(tmp_path):
     blocked = tmp_path / "__pycache__"  # a file in a folder's place stops even the administrator
     blocked.touch()
     assert run(tmp_path, HOME=str(blocked), XDG_CACHE_HOME=str(blocked)) == ["42", "0"]
+
+
+def test_an_edit_to_an_imported_file_is_noticed(tmp_path):
+    package = tmp_path / "gazewise"
+    shutil.copytree(Path(gazewise.__file__).parent / "core", package / "core")
+    (package / "__init__.py").touch()
+    (tmp_path / "loop.py").write_text("from gazewise.factor import FACTOR\n" + SCRIPT.replace("2 *", "FACTOR *"))
+    found = []
+    for factor in (2, 2, 10):
+        (package / "factor.py").write_text(f"FACTOR = {factor}")
+        found.append(run(tmp_path))
+    assert found == [["42", "0"], ["42", "1"], ["210", "0"]]

@@ -1,8 +1,12 @@
 """How every per-frame loop is compiled."""
 
 import logging
+import re
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -29,13 +33,29 @@ def inlined(function: Function) -> Function:
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:
     dispatcher: Any = numba.njit(function, **options)
-    with suppress(RuntimeError):  # there is no folder to write to, so every run compiles
+    with suppress(RuntimeError, OSError):  # with no folder to write to, or no source to read, every run compiles
         dispatcher._cache = _ForgivingCache(function)
     return cast(Function, dispatcher)
 
 
+@cache
+def _sources(path: Path) -> dict[Path, int]:
+    """A checksum of this file, and of each of ours that it imports, however indirectly."""
+    text = path.read_bytes()
+    found = {path: zlib.crc32(text)}
+    for module in re.findall(rb"^from (gazewise\.\S+) import", text, re.MULTILINE):
+        imported = Path(__file__).parents[2].joinpath(*module.decode().split("."))
+        found |= _sources(imported / "__init__.py" if imported.is_dir() else imported.with_suffix(".py"))
+    return found
+
+
 class _ForgivingCache(FunctionCache):
     """A cache only saves time, so no fault of its own may stop a run."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # Numba notices an edit to a function's own file, but not to the files whose code and constants it takes in.
+        self._cache_file._source_stamp = tuple(_sources(Path(function.__code__.co_filename)).values())
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         try:
