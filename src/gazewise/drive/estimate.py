@@ -1,6 +1,6 @@
 """What every method gives for a drive."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -48,3 +48,12 @@ class Estimate:
     verdict: Verdict
     calibration: "Calibration | None" = None  # the one in force at the end, to start the next drive from
     details: dict[str, object] = field(default_factory=dict)  # the method's own entries of summary.json
+    known: np.ndarray | None = None  # (N) whether the user gave the frame's zone
+
+    def told(self, known: np.ndarray) -> "Estimate":
+        """With these zone numbers in place of its own, where they are not negative. They may include `unknown`."""
+        zone, probabilities, is_known = self.zone.copy(), self.probabilities.copy(), known >= 0
+        count = probabilities.shape[1]
+        zone[is_known] = known[is_known]
+        probabilities[is_known] = np.r_[np.eye(count), np.full((1, count), 1 / count)][known[is_known]]
+        return replace(self, zone=zone, probabilities=probabilities, known=is_known)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gazewise.core.errors import InputError
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from gazewise.drive.cabin import Cabin
     from gazewise.drive.estimate import Estimate
     from gazewise.drive.estimator.calibration import Calibration
@@ -76,14 +76,17 @@ def run_method(
     live: bool = False,
     start: "Calibration | None" = None,
     model: "TrainedModel | None" = None,
-    known: "np.ndarray | None" = None,
+    known: np.ndarray | None = None,
 ) -> "Estimate":
     """The zone of every frame. `start` is a saved calibration, and `model` comes from `gazewise train`.
 
-    `known` has a zone number for each frame, or -1 where it is not known.
+    `known` has a zone number for each frame, or -1 where it is not known. Those frames get that zone, whether or not
+    the method can learn from them.
     """
-    method = check_method(name, live=live, start=start, model=model, known=known)
+    method = check_method(name, live=live, start=start, model=model)
     module, function = (method.live if live and method.live else method.whole).split(":")
-    options = {"start": start, "model": model, "known": known}
+    looks = None if known is None else np.where(known == cabin.unknown, -1, known)
+    options = {"start": start, "model": model, "known": looks}
     run = getattr(import_module(f"gazewise.drive.{module}"), function)
-    return run(log, cabin, **{option: options[option] for option in method.takes})
+    estimate = run(log, cabin, **{option: options[option] for option in method.takes})
+    return estimate if known is None else estimate.told(known)

@@ -50,6 +50,7 @@ class DriveTables:
             "yaw_deg": direction_deg[0],
             "pitch_deg": direction_deg[1],
             "state": states.gather(estimate.state),
+            **({} if estimate.known is None else {"known": estimate.known}),
         }
         return pl.DataFrame(columns, nan_to_null=True)
 
