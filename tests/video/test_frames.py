@@ -7,13 +7,13 @@ from gazewise.core.errors import InputError
 from gazewise.video.frames import open_video, write_video
 
 
-def encode(path, codec, count=40, rotation=0, **options):
+def encode(path, codec, count=40, display=(), **options):
     """Noise with a white top-left corner, at 10 frames a second."""
     rng = np.random.default_rng(0)
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream(codec, 10, width=64, height=48)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if display:
+            stream.set_display_rotation(*display)
         for _ in range(count):
             image = rng.integers(0, 100, (48, 64, 3), np.uint8)
             image[:16, :16] = 255
@@ -32,10 +32,14 @@ def test_uneven_time_stamps_and_colours_survive_a_round_trip(tmp_path):
     assert frames[-1].image[5, 5] == pytest.approx((200, 20, 20), abs=6)
 
 
-def test_rotation_is_honoured(tmp_path):
-    video = open_video(encode(tmp_path / "a.mp4", "libx264", count=2, rotation=90))
-    assert (video.width, video.height) == (48, 64)
-    assert next(iter(video)).image[-8, 8].min() > 200  # a quarter turn to the left takes top left to bottom left
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize(("hflip", "vflip"), [(False, False), (True, False), (False, True)])
+def test_rotation_and_flips_are_honoured(tmp_path, turns, hflip, vflip):
+    stored = next(iter(open_video(encode(tmp_path / "plain.mp4", "libx264", 2)))).image
+    video = open_video(encode(tmp_path / "a.mp4", "libx264", 2, display=(90 * turns, hflip, vflip)))
+    shown = np.flip(np.rot90(stored, turns), [0] * vflip + [1] * hflip)
+    assert (video.height, video.width) == shown.shape[:2]
+    assert np.array_equal(next(iter(video)).image, shown)
 
 
 @pytest.mark.parametrize(

@@ -148,8 +148,12 @@ def _promised_s(stream: Any, rate_hz: float) -> float:
 
 
 def _upright(frame: Any, width: int, height: int) -> np.ndarray:
+    """As a player shows it. The display matrix takes a stored pixel (x, y) to (ax + cy, bx + dy)."""
     image = frame.to_ndarray(format="rgb24", width=width, height=height)
-    return np.ascontiguousarray(np.rot90(image, round(frame.rotation / 90)))
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
+    image, across, down = (image.swapaxes(0, 1), c, b) if abs(b) > abs(a) else (image, a, d)
+    return np.ascontiguousarray(image[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1])
 
 
 def _open_folder(path: Path, rate_hz: float | None) -> Video:
