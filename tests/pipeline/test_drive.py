@@ -98,16 +98,6 @@ def test_users_text_is_no_formula_in_a_spreadsheet(tmp_path):
     assert pl.read_csv(tmp_path / "measures.csv").select("task", "'@level").row(1) == ("'=1+1", -2)
 
 
-def test_corrected_glances_outlive_a_new_analysis(tmp_path):
-    result = analyze_drive(staged(), method="fixed")
-    result.save(tmp_path, report=False)
-    result.save(tmp_path, report=False)
-    assert not list(tmp_path.glob("*corrected*"))
-    (tmp_path / "glances.csv").write_text("my corrections")
-    result.save(tmp_path, report=False)
-    assert [path.read_text() for path in tmp_path.glob("glances.corrected-*.csv")] == ["my corrections"]
-
-
 def test_a_failed_write_leaves_no_summary_and_no_part_of_a_file(tmp_path, monkeypatch):
     write_csv = pl.DataFrame.write_csv
 

@@ -205,7 +205,7 @@ def test_a_failed_rerun_leaves_nothing_stale_but_keeps_corrections(logs, tmp_pat
     run(log, output)
     assert statuses(run(tmp_path / "mistyped" / "p1.csv", output)) == ["failed"]
     assert (output / "p1" / "summary.json").exists()
-    (output / "p1" / "glances.csv").write_text("my corrections")
+    (output / "p1" / "glances.csv").write_text("zone,start_s,end_s\nroad,0,30\n")
     log.write_text("time_s,gaze_yaw_deg\n")
     assert statuses(run(log, output)) == ["failed"]
-    assert [path.read_text() for path in output.rglob("*") if path.is_file()] == ["my corrections"]
+    assert [path.read_text() for path in output.rglob("[!.]*")] == ["log,zone,start_s,end_s\np1,road,0.0,30.0\n"]

@@ -17,7 +17,7 @@ from gazewise.formats.matching import match_rows
 from gazewise.formats.recordings import Recording
 from gazewise.formats.vehicle import read_vehicle, vehicle_files
 from gazewise.glances.alerts import AlertRules
-from gazewise.pipeline.labelled import read_known
+from gazewise.pipeline.labelled import overlaid, read_known
 from gazewise.pipeline.sources import PathLike, files_among, name_of
 
 if TYPE_CHECKING:
@@ -118,3 +118,11 @@ class DriveOptions:
                 changes |= {"window_keys": tuple(match.columns)} if name == "windows" else {}
                 own[index] = replace(each, **changes)
         return own
+
+    def answered(self, answers: pl.DataFrame) -> "DriveOptions":
+        """One recording's options with its rows of the results' known.csv, which win over other known looks."""
+        if answers.is_empty():
+            return self
+        looks = answers.select("zone", "start_s", "end_s")
+        known = looks if self.known is None else overlaid(self.known, looks)
+        return replace(self, known=known, matched=self.matched | {"answers": f"{len(looks):,} in known.csv"})

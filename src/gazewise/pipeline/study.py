@@ -20,8 +20,11 @@ from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import is_path, reading
 from gazewise.formats.column_maps import read_column_map
 from gazewise.formats.recordings import Recording, stem_of
+from gazewise.pipeline.answers import ANSWERS_FILE, Answers
+from gazewise.pipeline.corrections import take_up_corrections
 from gazewise.pipeline.drive import analyze_log, analyze_video, check_image_format
 from gazewise.pipeline.options import DriveOptions
+from gazewise.pipeline.record import record_run, relative_to
 from gazewise.pipeline.results import DRIVE_FILES, discard_drive, is_intact, kept_tables, read_summary
 from gazewise.pipeline.sources import PathLike
 from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
@@ -95,16 +98,19 @@ def analyze_study(
 
     A log that fails is listed in the result's `failures`, and the rest finish. One that is unchanged since an earlier
     run is skipped. The work uses `jobs` processes (all cores by default), or the Dask cluster at `scheduler`.
+    The looks in `output/known.csv` are known, and so are the edits to any drive's glances.csv, which are added to it.
     `annotate` and `face_models` concern videos. `progress` counts logs, or a lone video's frames.
     """
     output = Path(output).absolute()
     check_image_format(figures)
     if jobs is not None and jobs < 1:
         raise InputError("the number of jobs must be 1 or more")
+    if is_path(options.get("known")) and Path(options["known"]).resolve() == (output / ANSWERS_FILE).resolve():
+        del options["known"]  # it is taken up anyway
     loaded = DriveOptions.load(cabin, **options)
     sources = [Path(source) for source in ([logs] if is_path(logs) else logs)]  # type: ignore[arg-type, union-attr]
     extras = _Extras(report, figures, annotate, Path(face_models).absolute() if face_models else None)
-    found = find_logs(sources, output, loaded.inputs, loaded.column_map)
+    found = find_logs(sources, output, [*loaded.inputs, output / ANSWERS_FILE], loaded.column_map)
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file; the output needs a folder")
     with claimed(output):
@@ -113,6 +119,7 @@ def analyze_study(
         side_tables = side_tables if len(side_tables) < len(found) else []
         planned = _plan([log for log in found if log not in side_tables], output, loaded, extras)
         if any(job.log.exists() for job in planned):
+            record_run(output, [job.log for job in planned], {"cabin": cabin, **options, **vars(extras)}, loaded)
             _discard_study(output)
         outcomes = _outcomes(planned, jobs, scheduler, progress)
         outcomes |= {log: Outcome(log, output / stem_of(log), "passed over") for log in side_tables}
@@ -147,8 +154,10 @@ def _plan(logs: list[Path], output: Path, options: DriveOptions, extras: _Extras
     described = None if column_map is None else (column_map.model_dump(), sorted(column_map.written))
     shared = replace(options, windows=None, vehicle=None, known=None, inputs=(), column_map=None)
     common = joblib.hash((_code_digest(), shared, described))
+    shares, answers = options.shared_out(recordings), Answers(output, options.cabin, recordings)
+    take_up_corrections(answers)
     jobs = []
-    for log, folder, own in zip(logs, folders, options.shared_out(recordings), strict=True):
+    for log, folder, own in zip(logs, folders, map(DriveOptions.answered, shares, answers.shares()), strict=True):
         tables = [None if table is None else table.write_csv() for table in (own.windows, own.vehicle, own.known)]
         jobs.append(_Job(log, folder, own, extras, joblib.hash((common, log.name, tables, own.matched))))
     return jobs
@@ -207,7 +216,8 @@ def _run(job: _Job, progress: Progress | None = None) -> Outcome:
             result = analyze_video(job.log, job.folder, job.options, **finding)
         else:
             result = analyze_log(job.log, job.options)
-        run = {"source": _relative(job.log, job.folder), "log_sha256": digest, "fingerprint": job.fingerprint}
+        source = relative_to(job.log.resolve(), job.folder)
+        run = {"source": source, "log_sha256": digest, "fingerprint": job.fingerprint}
         result.summary["name"] = job.folder.name
         result.save(job.folder, report=extras.report, figures=extras.figures, run=run)
         if extras.annotate and is_video(job.log):
@@ -224,11 +234,6 @@ def _run(job: _Job, progress: Progress | None = None) -> Outcome:
     except Exception as error:  # whatever it is, the other logs must finish
         message = f"{job.log}: it could not be analysed ({type(error).__name__}: {error})"
     return Outcome(job.log, job.folder, "failed", error=message)
-
-
-def _relative(log: Path, folder: Path) -> str:
-    """Results get passed around, and should not carry the path of someone's home."""
-    return os.path.relpath(log.resolve(), folder.resolve()) if log.drive == folder.drive else str(log)
 
 
 def _gather(outcomes: list[Outcome], window_keys: Collection[str]) -> StudyResult:
