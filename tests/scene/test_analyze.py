@@ -49,6 +49,7 @@ def test_a_video_is_learned_and_its_model_gives_the_same_answers(tmp_path):
     assert pl.read_csv(first / "areas.csv")["area"][0] == "'=1+<b>"
     page = (first / "report.html").read_text()
     assert "=1+&lt;b&gt;" in page and "Learning curve" in page and "Map of attention" in page
+    assert "cannot tell" in page
     assert json.loads((first / "summary.json").read_text())["warnings"]
 
 

@@ -1,8 +1,10 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from gazewise.core.errors import InputError
-from gazewise.scene.attention import Sightlines, map_attention, measure_areas
+from gazewise.scene.areas import find_leader, measure_areas
+from gazewise.scene.attention import Sightlines, map_attention
 from gazewise.scene.coverage import check_coverage
 from gazewise.scene.simulator.crowd import simulate_crowd
 from gazewise.scene.site import Area
@@ -13,7 +15,7 @@ WINDOW = Area("window", np.array([[-5.0, 1.0], [-5.0, -1.0]]), reach_m=10)  # ac
 def stand(*people):
     """Each person is (place, spread, a direction for each tenth of a second)."""
     rows = [
-        (track, step / 10, 0.1, place, direction, spread)
+        (track, step / 10, 0.1, place, direction, spread, np.nan)
         for track, (place, spread, directions) in enumerate(people)
         for step, direction in enumerate(directions)
     ]
@@ -29,8 +31,47 @@ def test_looks_on_paper():
     )
     areas, looks = measure_areas(lines, (WINDOW, Area("far", np.array([[99.0, 99.0]]))))
     assert looks.rows() == [("window", 0, 0.0, 2.0, 2.0), ("window", 0, 3.0, 3.6, 0.6)]
-    assert areas.row(0) == ("window", 3, 1, pytest.approx(100 / 3), 2, 2.6, 2.6)
-    assert areas.row(1) == ("far", 0, 0, None, 0, 0, None)
+    assert areas.row(0)[:7] == ("window", 3, 1, pytest.approx(100 / 3), 2, 2.6, 2.6)
+    assert areas.row(1) == ("far", 0, 0, None, 0, 0, None, 0, None, None, None)
+    # Facing any way, each of two people is on the window for 2 * (11.3 + 15) degrees of 360.
+    assert areas["chance_s"][0] == pytest.approx((3.6 + 2.3) * 52.6 / 360, rel=0.2)
+
+
+def walk_past(people, share_looking):
+    """A corridor with a door at its end, which all face, and a poster and a clock opposite each other."""
+    rng = np.random.default_rng(people)
+    step, track = np.tile(np.arange(60), people), np.repeat(np.arange(people), 60)
+    ground_m = np.c_[np.zeros(len(step)), step * 0.13]
+    direction_deg = 90 + rng.choice([0, 0, 0, -70, 70], people * 6).repeat(10).astype(float)
+    looks = (rng.random(people) < share_looking)[track] & (step >= 20) & (step < 40)
+    direction_deg[looks] = np.angle((3 + 6j) - ground_m[looks] @ (1, 1j), deg=True)
+    same = np.ones(len(step))
+    places = {"door": (0, 12), "clock": (-3, 6), "poster": (3, 6)}
+    return measure_areas(
+        Sightlines(track, step / 10, 0.1 * same, ground_m, direction_deg, 20 * same, 90 * same),
+        tuple(Area(name, np.array([place], float)) for name, place in places.items()),
+    )[0]
+
+
+def test_the_area_that_turns_heads_leads_and_not_the_one_that_everyone_walks_towards():
+    areas = walk_past(100, 0.4)
+    assert areas.sort("total_s")["area"][-1] == "door"
+    assert areas["area"][0] == find_leader(areas).leader == "poster"
+    assert areas["times_chance"].is_sorted(descending=True)
+
+
+@pytest.mark.parametrize(("people", "share_looking"), [(3, 0.4), (30, 0), (100, 0), (400, 0)])
+def test_no_leader_is_named_from_few_people_or_from_aimless_glances(people, share_looking):
+    leader, sentence = find_leader(walk_past(people, share_looking))
+    assert leader is None and "cannot tell" in sentence
+
+
+def test_two_areas_that_draw_alike_are_not_ranked():
+    areas = pl.DataFrame({"area": ["a", "b"], "times_chance": [2.0, 1.9], "times_chance_low": [1.5, 1.4]})
+    assert find_leader(areas) == (
+        None,
+        "'a' was looked at 2.0 times as long as by chance, but we cannot tell whether it drew more than 'b'.",
+    )
 
 
 def test_the_map_holds_all_the_time_and_lies_ahead():

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from gazewise.page.shell import write_page
 from gazewise.page.style import FAINT, INK, PALETTE, figure_style
-from gazewise.scene import attention
+from gazewise.scene import areas, attention
 from gazewise.scene.behaviour import STANDING_MPS, WALKING_MPS
 from gazewise.scene.directions import error_deg
 from gazewise.scene.results import SceneResult
@@ -19,10 +19,7 @@ WALKING, STANDING = PALETTE[0], PALETTE[1]
 
 
 def write_scene_report(result: SceneResult, path: Path, title: str) -> None:
-    summary, warnings = result.summary, result.warnings
-    level, headline = ("good", "The scene had enough walkers, going enough ways")
-    if warnings:
-        level, headline = "fair" if len(warnings) == 1 else "poor", "Read these directions with care"
+    summary = result.summary
     with figure_style():
         figures = {
             "average_heads": average_heads_figure(result),
@@ -31,10 +28,10 @@ def write_scene_report(result: SceneResult, path: Path, title: str) -> None:
             "attention": attention_figure(result),
         }
     thresholds = {
-        "eye_margin_deg": attention.EYE_MARGIN_DEG,
+        "eye_margin_deg": areas.EYE_MARGIN_DEG,
         "widest_spread_deg": attention.VAGUEST_DEG,
-        "shortest_look_s": attention.SHORTEST_LOOK_S,
-        "longest_break_s": attention.LONGEST_BREAK_S,
+        "shortest_look_s": areas.SHORTEST_LOOK_S,
+        "longest_break_s": areas.LONGEST_BREAK_S,
         "reach_in_metres": {area.name: area.reach_m for area in result.outlines},
     }
     write_page(
@@ -42,7 +39,7 @@ def write_scene_report(result: SceneResult, path: Path, title: str) -> None:
         Path(__file__).with_suffix(".html"),
         title=title,
         subtitle=f"Where people look, by the {summary['method']} method",
-        rating=(level, headline, warnings),
+        rating=rate_scene(result),
         summary=summary,
         areas=result.areas,
         thresholds=thresholds,
@@ -50,6 +47,14 @@ def write_scene_report(result: SceneResult, path: Path, title: str) -> None:
         look_range_m=(attention.MAP_NEAR_M, attention.MAP_FAR_M),
         **figures,
     )
+
+
+def rate_scene(result: SceneResult) -> tuple[str, str, tuple[str, ...]]:
+    """The badge, the headline and its reasons. Whoever outlined areas asked which draws most, so that leads."""
+    warnings, finding = result.warnings, result.finding
+    doubts = len(warnings) + bool(finding and finding.leader is None)
+    headline = "Read these directions with care" if warnings else "The scene had enough walkers, going enough ways"
+    return ("good", "fair", "poor")[min(doubts, 2)], finding.sentence if finding else headline, warnings
 
 
 def average_heads(result: SceneResult) -> dict[int, np.ndarray]:

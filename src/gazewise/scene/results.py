@@ -15,8 +15,9 @@ import polars as pl
 
 from gazewise.core.errors import InputError
 from gazewise.files.exports import write_json, write_table
-from gazewise.scene import attention
-from gazewise.scene.behaviour import STANDING_MPS
+from gazewise.scene.areas import Finding, find_leader, measure_areas
+from gazewise.scene.attention import Sightlines
+from gazewise.scene.behaviour import STANDING_MPS, walking_share
 from gazewise.scene.coverage import count_walkers
 from gazewise.scene.heads import Heads
 from gazewise.scene.model import Directions, SceneModel
@@ -47,21 +48,27 @@ class SceneResult:
         return pl.DataFrame(columns, nan_to_null=True).cast({pl.Float32: pl.Float64})
 
     @property
-    def sightlines(self) -> attention.Sightlines | None:
+    def sightlines(self) -> Sightlines | None:
         heads = self.heads
         if heads.ground_m is None:
             return None
-        return attention.Sightlines(heads.track, heads.time_s, heads.span_s, heads.ground_m, *self.estimate[:2])
+        walking_deg = np.where(walking_share(heads.speed_mps) > 0.5, heads.walking_deg, np.nan)
+        return Sightlines(heads.track, heads.time_s, heads.span_s, heads.ground_m, *self.estimate[:2], walking_deg)
 
     @cached_property
     def _measures(self) -> tuple[pl.DataFrame, pl.DataFrame] | tuple[None, None]:
         lines = self.sightlines
-        return attention.measure_areas(lines, self.outlines) if lines and self.outlines else (None, None)
+        return measure_areas(lines, self.outlines) if lines and self.outlines else (None, None)
 
     @property
     def areas(self) -> pl.DataFrame | None:
-        """For each area, how many people looked and for how long."""
+        """For each area, how many people looked and for how long, from the most to the least against chance."""
         return self._measures[0]
+
+    @property
+    def finding(self) -> Finding | None:
+        """Which area drew most, or that this cannot be told."""
+        return None if self.areas is None else find_leader(self.areas)
 
     @property
     def looks(self) -> pl.DataFrame | None:
@@ -83,6 +90,7 @@ class SceneResult:
             "walkers": count_walkers(heads),
             "standing_pct": round(100 * float(np.mean(heads.speed_mps < STANDING_MPS)), 1),
             "median_spread_deg": round(float(np.median(self.estimate.spread_deg)), 1),
+            "drew_most": self.finding and self.finding.leader,
             "warnings": list(self.warnings),
         }
 

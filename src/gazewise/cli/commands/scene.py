@@ -54,8 +54,9 @@ def scene(
         "{crops:,} heads in {tracks:,} tracks, {walkers:,} of them walkers. "
         "Median spread: {median_spread_deg:.0f} deg.".format(**result.summary)
     )
-    if result.areas is not None:
-        print_table(result.areas)
+    if result.areas is not None and result.finding:
+        print_table(result.areas.select("area", "people_near", "people_looked", "total_s", "chance_s", "times_chance"))
+        print(result.finding.sentence)
     for warning in result.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     print(f"Results are in {output}")
