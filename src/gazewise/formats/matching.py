@@ -37,11 +37,11 @@ class Match:
         return f"{count:,} row{'s' * (count != 1)}{whose}{others}"
 
 
-def match_rows(table: pl.DataFrame, recordings: Sequence[Recording]) -> Match:
+def match_rows(table: pl.DataFrame, recordings: Sequence[Recording], *, among_others: bool = False) -> Match:
     """Share a table's rows out, by its columns of text. Call it inside `reading`, so that faults name the file.
 
     With several recordings, a row that is for none of them is an error. A lone recording takes its own rows from a
-    whole study's table.
+    whole study's table, and so do several that are `among_others`.
     """
     texts = [name for name, kind in table.schema.items() if kind == pl.String and table[name].count()]
     texts = [name for name in texts if not _NEVER_KEYS.fullmatch(name_key(name))]
@@ -56,7 +56,8 @@ def match_rows(table: pl.DataFrame, recordings: Sequence[Recording]) -> Match:
     shares = [groups.get(key, table.clear()) for key in wanted]
     strays = [groups[key].select(columns).row(0, named=True) for key in groups.keys() - set(wanted)]
     strays.sort(key=lambda stray: list(stray.values()))
-    if strays and (len(recordings) > 1 or shares[0].is_empty() or _has_slip(strays, keys[0])):
+    may_pass = (among_others or len(recordings) == 1) and any(map(len, shares))
+    if strays and (not may_pass or any(_has_slip(strays, own) for own in keys)):
         raise InputError(
             f"no log is that of {_listing(list(map(_phrase, strays)), '; ')}. The logs are {_names(recordings)}; "
             "correct or remove those rows"
