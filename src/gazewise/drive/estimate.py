@@ -1,26 +1,48 @@
 """What every method gives for a drive."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 if TYPE_CHECKING:
     from gazewise.drive.estimator.calibration import Calibration
+    from gazewise.drive.estimator.known import Lesson
 
 STATES = ("warming_up", "tracking", "head_only", "lost", "eyes_shut")
 WARMING_UP, TRACKING, HEAD_ONLY, LOST, EYES_SHUT = range(len(STATES))
+
+
+Level = Literal["good", "fair", "poor"]
+LEVELS: tuple[Level, ...] = ("poor", "fair", "good")
+ALL_IS_WELL = "The driver's glances fall on distinct places that fit the cabin."
+
+
+class Doubt(NamedTuple):
+    level: Level  # the best verdict that it allows
+    reason: str
 
 
 @dataclass(frozen=True)
 class Verdict:
     """How far to trust a result."""
 
-    level: Literal["good", "fair", "poor", "unrated"]
+    level: Level | Literal["unrated"]
     reasons: tuple[str, ...]  # plain sentences
     zone_confidence: dict[str, float] = field(default_factory=dict)  # how much of each zone's time is likely right
     confusable: tuple[tuple[str, str], ...] = ()  # pairs of zones that may be swapped, or cannot be told apart
     off_road_margins_pct: tuple[float, float] | None = None  # points below and above that should hold 9 truths in 10
+
+    def doubting(self, doubts: Iterable[Doubt]) -> "Verdict":
+        """With these doubts too, the gravest first. A verdict that was never rated stays so."""
+        if self.level == "unrated":
+            return self
+        own = [Doubt(self.level, reason) for reason in self.reasons]
+        every = sorted([*own, *doubts], key=lambda doubt: LEVELS.index(doubt.level))
+        level = every[0].level
+        reasons = tuple(reason for _, reason in every if level == "good" or reason != ALL_IS_WELL)
+        return replace(self, level=level, reasons=reasons)
 
     def describe(self, off_road_pct: float | None) -> dict[str, object]:
         """Ready for JSON, with the margins laid around the eyes-off-road share that was measured."""
@@ -49,6 +71,8 @@ class Estimate:
     calibration: "Calibration | None" = None  # the one in force at the end, to start the next drive from
     details: dict[str, object] = field(default_factory=dict)  # the method's own entries of summary.json
     known: np.ndarray | None = None  # (N) whether the user gave the frame's zone
+    poor: np.ndarray | None = None  # (N) live: whether the verdict was poor when the frame was answered
+    lessons: "tuple[Lesson, ...]" = ()  # what its known looks can teach other drives
 
     def told(self, known: np.ndarray) -> "Estimate":
         """With these zone numbers in place of its own, where they are not negative. They may include `unknown`."""

@@ -1,5 +1,6 @@
 """Every way of getting from a log to zones, by name. A method's module is imported when it is run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from gazewise.drive.cabin import Cabin
     from gazewise.drive.estimate import Estimate
     from gazewise.drive.estimator.calibration import Calibration
+    from gazewise.drive.estimator.known import Lesson
     from gazewise.drive.log import DriveLog
     from gazewise.drive.thesis.models import TrainedModel
 
@@ -25,7 +27,7 @@ class Method:
     summary: str
     whole: str  # may look at the whole drive
     live: str | None = None  # answers each frame from the past alone
-    takes: tuple[str, ...] = ()  # which of run_method's `start`, `model` and `known` it uses
+    takes: tuple[str, ...] = ()  # which of run_method's `start`, `model`, `known` and `lessons` it uses
 
 
 METHODS = {
@@ -33,7 +35,7 @@ METHODS = {
         "calibrates itself; the default",
         "estimator.offline:estimate_zones",
         "estimator.live:replay",
-        ("start", "known"),
+        ("start", "known", "lessons"),
     ),
     "fixed": Method("the cabin's zones on the raw angles", "baselines:fixed", "baselines:fixed"),
     "centred": Method("those zones around the commonest direction", "baselines:centred"),
@@ -77,16 +79,17 @@ def run_method(
     start: "Calibration | None" = None,
     model: "TrainedModel | None" = None,
     known: np.ndarray | None = None,
+    lessons: "Sequence[Lesson]" = (),
 ) -> "Estimate":
     """The zone of every frame. `start` is a saved calibration, and `model` comes from `gazewise train`.
 
     `known` has a zone number for each frame, or -1 where it is not known. Those frames get that zone, whether or not
-    the method can learn from them.
+    the method can learn from them. `lessons` come from the known looks of other drives, and serve offline alone.
     """
     method = check_method(name, live=live, start=start, model=model)
     module, function = (method.live if live and method.live else method.whole).split(":")
     looks = None if known is None else np.where(known == cabin.unknown, -1, known)
-    options = {"start": start, "model": model, "known": looks}
+    options = {"start": start, "model": model, "known": looks} | ({"lessons": lessons} if lessons and not live else {})
     run = getattr(import_module(f"gazewise.drive.{module}"), function)
-    estimate = run(log, cabin, **{option: options[option] for option in method.takes})
+    estimate = run(log, cabin, **{option: options[option] for option in method.takes if option in options})
     return estimate if known is None else estimate.told(known)

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import numpy as np
+import tomli_w
 from pydantic import Field, StrictFloat, model_validator
 
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import USUAL_ZONES, Cabin, Role, Zone
 from gazewise.drive.vehicles import CABIN_NAMES, built_in_cabin
+from gazewise.files.output import atomic
 from gazewise.files.settings import Settings, checked, read_toml
 from gazewise.files.tables import reading
 from gazewise.files.units import name_key
@@ -108,6 +110,21 @@ def _zone_name(written: str) -> str:
     if not name or not name.isprintable():
         raise InputError(f"{written!r} cannot be a zone's name; use printable text")
     return next((usual for usual in USUAL_ZONES if name_key(usual) == name_key(name)), name)
+
+
+def write_cabin(cabin: Cabin, path: Path) -> None:
+    """Each zone as the driver sees it. Panels become their outlines."""
+    scale = max(1, *(zone.share for zone in cabin.zones))
+    zones = {zone.name: _shape(zone) | {"role": zone.role, "share": zone.share / scale} for zone in cabin.zones}
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        tomli_w.dump({"version": 1, "name": cabin.name, "zones": zones}, file)
+
+
+def _shape(zone: Zone) -> dict[str, object]:
+    yaw, pitch = zone.bounds_deg.T.round(2).tolist()
+    if np.isclose(zone.area_deg2, np.ptp(zone.bounds_deg, axis=0).prod()):
+        return {"yaw_deg": yaw, "pitch_deg": pitch}
+    return {"polygon_deg": zone.outline_deg[:: -(-len(zone.outline_deg) // MAX_CORNERS)].round(3).tolist()}
 
 
 def read_cabin(source: "str | os.PathLike[str] | Cabin") -> Cabin:

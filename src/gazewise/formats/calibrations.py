@@ -17,7 +17,7 @@ from gazewise.drive.estimator.memory import MEMORY_TICKS, TICKS_PER_S
 from gazewise.files.output import atomic
 
 # A row of ticks in version 2: time, gaze (2), head (2), and then these fields.
-FIELDS = ("quality", "speed_mps", "yaw_rate_dps", "fixation_s", "noise_deg", "stay")
+FIELDS = ("quality", "speed_mps", "yaw_rate_dps", "fixation_s", "noise_deg", "stay", "known")
 USUAL_NOISE_DEG = 1.5  # for the ticks of version 1, which did not record it
 # A tracker saved with other inner records goes on from its ticks alone.
 LAYOUT = hashlib.sha256(str(PROGRESS.descr).encode()).hexdigest()[:12]
@@ -108,7 +108,7 @@ def read_tracker(path: str | Path) -> tuple[LiveEstimator, bool]:
         stored = _read(_StoredTracker, path, "saved tracker")
         zones = (Zone.polygon(zone.name, np.array(zone.outline_deg), zone.role, zone.share) for zone in stored.zones)
         cabin = Cabin(stored.cabin, tuple(zones))
-        memory, earlier = (_ticks(rows, stored.version) for rows in (stored.samples, stored.earlier))
+        memory, earlier = (_ticks(rows, stored.version, cabin.unknown) for rows in (stored.samples, stored.earlier))
         if stored.layout == LAYOUT:
             return LiveEstimator(cabin, _progress(stored.progress, len(memory)), memory, earlier), stored.mirrored
         memory, now = memory[-MEMORY_TICKS:], new_progress(cabin, stored.warm)
@@ -125,7 +125,9 @@ def _progress(numbers: Numbers, ticks: int) -> Record:
     with np.errstate(invalid="ignore"):
         progress = unstructured_to_structured(values, PROGRESS)
     now = progress[0]
-    if np.isnan(structured_to_unstructured(progress[["stay", "carry", "belief"]], float)).any():
+    if np.isnan(
+        structured_to_unstructured(progress[["stay", "carry", "belief", "tally", "judged", "usual_step_s"]], float)
+    ).any():
         raise InputError("its state is damaged; start a new tracker")
     in_order = 0 <= min(now["fitted"], now["change"]) <= max(now["fitted"], now["change"]) <= ticks == now["ticks"]
     if not (in_order and ticks < min(now["next_fit"], now["next_check"]) and now["next_fit"] <= MOST_TICKS):
@@ -137,7 +139,8 @@ def _rows(ticks: np.ndarray) -> np.ndarray:
     return np.column_stack([ticks[name] for name in ("time_s", "angles_deg", *FIELDS)])
 
 
-def _ticks(rows: list[Numbers], version: int) -> np.ndarray:
+def _ticks(rows: list[Numbers], version: int, zones: int = 0) -> np.ndarray:
+    """`zones` is how many a known look may be at."""
     width = 9 if version == 1 else 5 + len(FIELDS)
     if any(len(row) != width for row in rows):
         raise InputError("its samples are damaged; make it again from a drive")
@@ -147,14 +150,15 @@ def _ticks(rows: list[Numbers], version: int) -> np.ndarray:
     if version == 1:  # quality, the head's turning speed (2), and the length of the stay
         quality, stay = np.where(lost[:, 0], 0, table[:, 5]), table[:, 8]
         fixation_s = np.minimum(stay, 4) / TICKS_PER_S
-        columns = dict(zip(FIELDS, (quality, np.nan, np.nan, fixation_s, USUAL_NOISE_DEG, stay), strict=True))
+        columns = dict(zip(FIELDS, (quality, np.nan, np.nan, fixation_s, USUAL_NOISE_DEG, stay, UNTOLD), strict=True))
     whole_pairs = (lost[:, ::2] == lost[:, 1::2]).all() and not lost.all(axis=1).any()
     needed = all(np.all(columns[name] >= 0) for name in ("quality", "fixation_s", "noise_deg", "stay"))
+    needed &= bool(np.isin(columns["known"], range(UNTOLD, zones)).all())
     in_order = np.isfinite(time_s).all() and (np.diff(time_s) > 0).all()
     if not (whole_pairs and needed and in_order) or (np.abs(table[:, 1:]) > LARGEST_VALUE).any():
         raise InputError("its samples are damaged; make it again from a drive")
     ticks = np.empty(len(table), SAMPLE)
-    for name, column in (columns | {"time_s": time_s, "angles_deg": angles_deg, "known": UNTOLD, "is_tick": 1}).items():
+    for name, column in (columns | {"time_s": time_s, "angles_deg": angles_deg, "is_tick": 1}).items():
         ticks[name] = column
     return ticks
 

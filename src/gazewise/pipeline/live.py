@@ -8,7 +8,7 @@ import numpy as np
 
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import Cabin
-from gazewise.drive.estimate import STATES
+from gazewise.drive.estimate import STATES, Verdict
 from gazewise.drive.estimator.answers import ANSWER
 from gazewise.drive.estimator.calibration import Calibration
 from gazewise.drive.estimator.frames import FRAME, UNTOLD, steered_dps
@@ -64,10 +64,12 @@ class DriveTracker:
         speed_mps: float | None = None,
         yaw_rate_dps: float | None = None,
         steering_deg: float | None = None,
+        known: str | None = None,
     ) -> Answer:
         """One frame. `gaze` and `head` are (yaw, pitch) in degrees; None or NaN is a lost value.
 
         `eye_openness` runs from 0 (shut) to 1. The vehicle's yaw rate and steering are positive to the right.
+        `known` is the zone of this frame, if you know it.
         """
         if not (isfinite(time_s) and time_s > self._last_s):
             raise InputError(f"time_s must be a number that rises with each frame, and {time_s} does not")
@@ -82,7 +84,8 @@ class DriveTracker:
             (nan, nan) if head is None else head,
         )
         angles = gaze_yaw, gaze_pitch, head_yaw, head_pitch
-        self._frames[0] = time_s, angles, quality, speed_mps, yaw_rate_dps, UNTOLD, eye_openness, 0, 0, 0
+        told = UNTOLD if known is None else self._number_of(known)
+        self._frames[0] = time_s, angles, quality, speed_mps, yaw_rate_dps, told, eye_openness, 0, 0, 0
         self._last_s = time_s
         if self._mirrored:
             self._frames["angles_deg"][0, ::2] *= -1
@@ -90,6 +93,23 @@ class DriveTracker:
         zone, state, yaw_deg, pitch_deg = self._answers.item()
         probabilities = self._probabilities.tolist()[0]
         return Answer(time_s, self.cabin.labels[zone], probabilities, yaw_deg, pitch_deg, STATES[state])
+
+    def tell(self, zone: str, start_s: float, end_s: float) -> bool:
+        """Learn from a look that has passed, such as the moment before the driver touched the screen.
+
+        Returns whether any gaze between those times was still remembered; the tracker keeps about five minutes.
+        """
+        return self._estimator.tell(self._number_of(zone), start_s, end_s) > 0
+
+    def _number_of(self, zone: str) -> int:
+        if zone not in self.cabin.labels[:-1]:
+            raise InputError(f"{zone!r} is not a zone; choose from {', '.join(self.cabin.labels[:-1])}")
+        return self.cabin.labels.index(zone)
+
+    @property
+    def verdict(self) -> Verdict:
+        """How far to trust the answers of about the last two minutes. It is renewed every two seconds."""
+        return self._estimator.verdict
 
     @property
     def calibration(self) -> Calibration | None:

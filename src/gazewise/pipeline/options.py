@@ -9,6 +9,7 @@ import polars as pl
 
 from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin
+from gazewise.drive.estimate import Doubt
 from gazewise.drive.face.seats import Side
 from gazewise.drive.methods import DEFAULT_METHOD, check_method
 from gazewise.files.tables import Source, is_path
@@ -22,6 +23,7 @@ from gazewise.pipeline.sources import PathLike, files_among, name_of
 
 if TYPE_CHECKING:
     from gazewise.drive.estimator.calibration import Calibration
+    from gazewise.drive.estimator.known import Lesson
     from gazewise.drive.thesis.models import TrainedModel
     from gazewise.formats.column_maps import MapSource
 
@@ -49,6 +51,8 @@ class DriveOptions:
     known: pl.DataFrame | None = None
     matched: dict[str, str] = field(default_factory=dict)  # for one recording: which rows of each table it has
     window_keys: tuple[str, ...] = ()  # and the columns by which its windows were found
+    lessons: "tuple[Lesson, ...]" = ()  # from the known looks of the participant's other drives
+    doubts: tuple[Doubt, ...] = ()  # that the study's other drives raise
 
     @classmethod
     def load(

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gazewise.core.compiled import inlined
-from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, LOST, TRACKING
+from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, LOST, TRACKING, Estimate, Verdict
+from gazewise.drive.estimator.calibration import Calibration
 from gazewise.drive.estimator.frames import UNTOLD, Record
 from gazewise.drive.estimator.points import place
 
@@ -13,6 +14,15 @@ TURNED_DEG = 10.0  # a head this far from its pose for the road is turned on pur
 STILL_S = 10.0  # a driver whose eyes vanish and whose head then stands still for longer may be asleep
 
 ANSWER = np.dtype([("zone", "i1"), ("state", "i1"), ("yaw_deg", "f4"), ("pitch_deg", "f4")], align=True)
+
+
+def to_estimate(
+    answers: np.ndarray, probabilities: np.ndarray, verdict: Verdict, calibration: Calibration | None,
+    details: dict[str, object],
+) -> Estimate:  # fmt: skip
+    zone, state = answers["zone"].copy(), answers["state"].copy()
+    direction_deg = np.column_stack([answers["yaw_deg"], answers["pitch_deg"]])
+    return Estimate(zone, probabilities, direction_deg, state, verdict, calibration, details)
 
 
 @inlined

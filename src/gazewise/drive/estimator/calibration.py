@@ -1,5 +1,6 @@
 """What has been learned about one driver and tracker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimator.fit import Fit
 from gazewise.drive.estimator.frames import UNTOLD
 from gazewise.drive.estimator.memory import MEMORY_TICKS
+from gazewise.drive.estimator.namer import FAULTS
 
 LEARNED_S = 2.0  # with less time in it, a zone is only assumed to be where the cabin says
 
@@ -41,8 +43,6 @@ def to_calibration(fit: Fit, cabin: Cabin) -> Calibration:
         for zone, claim in zip(cabin.zones, claims, strict=False)
         if claim.sum() * seconds >= LEARNED_S
     }
-    memory = fit.memory[-MEMORY_TICKS:].copy()
-    memory["known"] = UNTOLD  # zone numbers mean nothing in another cabin
     return Calibration(
         "gaze" if by_gaze else "head",
         _pair(wrap_deg(mode_deg - warp[2] @ reported)),
@@ -50,13 +50,23 @@ def to_calibration(fit: Fit, cabin: Cabin) -> Calibration:
         round(float(np.degrees(np.arctan2(reported[0, 1], reported[0, 0]))), 2),
         learned,
         tuple(zone.name for zone in cabin.zones if zone.name not in learned),
-        memory,
+        last_ticks(fit),
     )
 
 
-def describe_calibrations(last: Calibration | None, changes_s: list[float]) -> dict[str, object]:
-    """The entries of summary.json."""
-    return {"calibration": last.describe() if last else None, "calibration_changes_s": changes_s}
+def last_ticks(fit: Fit) -> np.ndarray:
+    memory = fit.memory[-MEMORY_TICKS:].copy()
+    memory["known"] = UNTOLD  # zone numbers mean nothing in another cabin
+    return memory
+
+
+def describe_calibrations(
+    last: Calibration | None, changes_s: list[float], fits: Sequence[tuple[Fit, int]]
+) -> dict[str, object]:
+    """The entries of summary.json. Each fit comes with the number of frames that it answered."""
+    frames = sum(count for _, count in fits)
+    faults = {name: round(sum(fit.faults[name] * count / frames for fit, count in fits), 3) for name in FAULTS[1:]}
+    return {"calibration": last.describe() if last else None, "calibration_changes_s": changes_s, "faults": faults}
 
 
 def _pair(values: np.ndarray) -> tuple[float, float]:

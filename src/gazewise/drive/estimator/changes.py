@@ -69,8 +69,13 @@ def topped_up(memory: np.ndarray, earlier: np.ndarray) -> np.ndarray:
             borrowed["angles_deg"] += np.nan_to_num(shift_deg)
     elif apart_deg > ELSEWHERE_DEG:
         return memory
-    borrowed["time_s"] += memory["time_s"][0] - borrowed["time_s"][-1] - LONG_AGO_S
-    return np.concatenate([borrowed, memory])
+    return preceded(memory, borrowed)
+
+
+def preceded(memory: np.ndarray, borrowed: np.ndarray) -> np.ndarray:
+    joined = np.concatenate([borrowed, memory])
+    joined["time_s"][: len(borrowed)] += memory["time_s"][0] - borrowed["time_s"][-1] - LONG_AGO_S
+    return joined
 
 
 def count_stays(memory: np.ndarray) -> int:

@@ -1,21 +1,23 @@
 """The default method, from the past alone."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from gazewise.core.compiled import compiled
+from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.cabin import Cabin
-from gazewise.drive.estimate import EYES_SHUT, LOST, WARMING_UP, Estimate
-from gazewise.drive.estimator.answers import ANSWER, answer_frame, likeliest
+from gazewise.drive.estimate import EYES_SHUT, LOST, WARMING_UP, Doubt, Estimate, Verdict
+from gazewise.drive.estimator.answers import ANSWER, answer_frame, likeliest, to_estimate
 from gazewise.drive.estimator.calibration import Calibration, describe_calibrations, to_calibration
 from gazewise.drive.estimator.changes import count_stays, find_change, topped_up
 from gazewise.drive.estimator.fit import Fit, fit_model
 from gazewise.drive.estimator.follower import CARRY, CLASSES, EMISSIONS, follow_sample, new_carry, new_workspace
-from gazewise.drive.estimator.frames import SAMPLE, SAMPLER, Record, new_sampler, take_frame, to_frames
+from gazewise.drive.estimator.frames import NEVER_S, SAMPLE, SAMPLER, UNTOLD, Record, new_sampler, take_frame, to_frames
 from gazewise.drive.estimator.memory import MEMORY_TICKS, STAY, TICKS_PER_S, is_remembered
 from gazewise.drive.estimator.settings import LIVE
-from gazewise.drive.estimator.verdict import judge
+from gazewise.drive.estimator.tally import TALLY, count_frame, count_frames, fade
+from gazewise.drive.estimator.verdict import doubts_of_evidence, doubts_of_faults, doubts_of_fits, judge
 from gazewise.drive.log import DriveLog
 from gazewise.drive.vehicles import built_in_cabin
 
@@ -25,6 +27,9 @@ MOST_TICKS = MEMORY_TICKS + REFIT_TICKS[1]
 WARM_S, WARM_STAYS = 20, 4  # behind a cold start, before its answers are trusted
 LONGEST_WARM_UP_S = 55.0  # a driver who never looks away still gets answers within a minute
 MIN_ROAD_SHARE = 0.2  # a borrowed calibration is trusted while it finds the road this often
+KNOWN_TICKS = 300  # of the latest known looks are never forgotten for their age
+JUDGE_EVERY_S, VERDICT_S = 2.0, 120.0  # the verdict is renewed this often, and is of about this much of the past
+STEP_RATE = 0.05  # at which the usual step between frames follows a change of rate
 
 # The counts are of remembered ticks. The model follows from the first `fitted` of them, and from any earlier ones.
 COUNTS = ("ticks", "fitted", "next_fit", "next_check", "change")
@@ -34,6 +39,10 @@ PROGRESS = np.dtype(
         ("stay", STAY),
         ("carry", CARRY),
         ("belief", "f4", CLASSES),
+        ("tally", TALLY),
+        ("judged", TALLY),  # as it stood at the last verdict
+        ("judged_s", "f8"),
+        ("usual_step_s", "f8"),
         *((name, "i8") for name in (*COUNTS, "warm")),
     ],
     align=True,
@@ -43,7 +52,7 @@ PROGRESS = np.dtype(
 def new_progress(cabin: Cabin, warm: bool) -> Record:
     progress = np.zeros(1, PROGRESS)[0]
     progress["sampler"], progress["carry"], progress["warm"] = new_sampler(), new_carry(), warm
-    progress["next_fit"], progress["next_check"] = 1, LIVE.check_ticks
+    progress["next_fit"], progress["next_check"], progress["judged_s"] = 1, LIVE.check_ticks, NEVER_S
     shares = np.array([zone.share for zone in cabin.zones])
     progress["belief"][: cabin.other] = shares / shares.sum()
     return progress
@@ -60,6 +69,7 @@ class LiveEstimator:
         self.changed_s: float | None = None  # when the calibration last changed
         self._road, self._workspace = cabin.road, new_workspace()
         self._fit()
+        self._judge()
 
     @classmethod
     def starting(cls, cabin: Cabin, start: Calibration | None) -> "LiveEstimator":
@@ -78,9 +88,37 @@ class LiveEstimator:
         )
         if job_is_due and now["ticks"] >= now["next_fit"]:
             self._refit()
-        elif job_is_due:
+        elif job_is_due and now["ticks"] >= now["next_check"]:
             self._look_for_change()
+        if job_is_due:
+            self._take_stock(frames[done - 1]["time_s"])
         return done
+
+    def tell(self, zone: int, start_s: float, end_s: float) -> int:
+        """Mark the remembered ticks between these times as a known look, and learn from them. Returns how many."""
+        ticks = self.memory[: self.progress["ticks"]]
+        within = (start_s <= ticks["time_s"]) & (ticks["time_s"] < end_s)
+        if within.any():
+            ticks["known"][within] = zone
+            self._refit()
+            self._judge()
+        return int(within.sum())
+
+    def _take_stock(self, time_s: float) -> None:
+        now = self.progress
+        now["judged"] = now["tally"]
+        fade(now["tally"], np.exp(min(now["judged_s"] - time_s, 0) / VERDICT_S) + 1e-9)
+        now["judged_s"] = time_s
+        self._judge()
+
+    def _judge(self) -> None:
+        """Little evidence is no worse than fair once warm: the first look away of a careful driver must count."""
+        now = self.progress
+        is_warm = _is_warm(now, self.memory, now["judged_s"])
+        doubts = (
+            [Doubt("fair", reason) for _, reason in self._thin] if is_warm else [Doubt("poor", "It is warming up.")]
+        )
+        self.verdict: Verdict = judge(now["judged"], [*doubts, *self._faults], self.cabin)
 
     def _look_for_change(self) -> None:
         now = self.progress
@@ -94,7 +132,13 @@ class LiveEstimator:
             self.changed_s, self.earlier = float(self.memory["time_s"][change]), self.memory[:change].copy()
         forgotten = change or max(0, count - MEMORY_TICKS)
         kept = count - forgotten
-        self.memory[:kept] = self.memory[forgotten:count]
+        # A look at each mirror before setting off should last the drive, so other ticks make way for it.
+        known = np.flatnonzero(self.memory["known"][:count] != UNTOLD)[-KNOWN_TICKS:]
+        if len(known) and not change:
+            dropped = np.setdiff1d(np.arange(forgotten + len(known)), known)[:forgotten]
+            self.memory[:kept] = np.delete(self.memory[:count], dropped)
+        else:
+            self.memory[:kept] = self.memory[forgotten:count]
         now["ticks"], now["fitted"], now["change"] = kept, kept, 0
         now["next_fit"] = kept + min(max(int(REFIT_GROWTH * kept), REFIT_TICKS[0]), REFIT_TICKS[1])
         now["next_check"] = max(now["next_check"] - forgotten, kept + 1)
@@ -108,6 +152,13 @@ class LiveEstimator:
         ticks = topped_up(self.memory[: self.progress["fitted"]].copy(), self.earlier)
         self.fit: Fit | None = fit_model(ticks, self.cabin, LIVE) if len(ticks) else None
         self._emissions = self.fit.emissions if self.fit else np.zeros(1, EMISSIONS)[0]
+        self._thin = list(doubts_of_evidence(self.fit)) if self.fit else []
+        self._faults = list(doubts_of_faults(self.fit.faults)) if self.fit else []
+
+
+@inlined
+def _is_warm(now: Record, memory: np.ndarray, time_s: float) -> bool:
+    return now.warm > 0 or (now.ticks > 0 and time_s >= memory[0].time_s + LONGEST_WARM_UP_S)
 
 
 @compiled
@@ -119,6 +170,8 @@ def _follow(
     belief = now.belief[: probabilities.shape[1]]
     for number in range(len(frames)):
         frame, answer, sample = frames[number], answers[number], now.sampler.sample
+        step_s = frame.time_s - now.sampler.frame_s if now.sampler.frame_s > NEVER_S else 1e-3
+        now.usual_step_s += STEP_RATE * (min(step_s, 2 * now.usual_step_s + 0.1) - now.usual_step_s)
         if take_frame(frame, now.sampler):
             if is_remembered(sample, now.stay):
                 memory[now.ticks] = sample
@@ -126,10 +179,10 @@ def _follow(
             if emissions.components:
                 follow_sample(sample, emissions, now.carry, work, belief)
         answer_frame(frame, belief, likeliest(belief), road, emissions, work.features, answer, probabilities[number])
-        is_warm = now.warm or (now.ticks and frame.time_s >= memory[0].time_s + LONGEST_WARM_UP_S)
-        if not is_warm and answer.state != LOST and answer.state != EYES_SHUT:
+        count_frame(step_s, now.usual_step_s, answer, probabilities[number], now.tally)
+        if not _is_warm(now, memory, frame.time_s) and answer.state != LOST and answer.state != EYES_SHUT:
             answer.state = WARMING_UP
-        if now.ticks >= min(now.next_fit, now.next_check):
+        if now.ticks >= min(now.next_fit, now.next_check) or frame.time_s >= now.judged_s + JUDGE_EVERY_S:
             return number + 1, True
     return len(frames), False
 
@@ -138,15 +191,16 @@ def replay(log: DriveLog, cabin: Cabin, start: Calibration | None = None, known:
     """What a live tracker would have said of each frame."""
     estimator, frames = LiveEstimator.starting(cabin, start), to_frames(log, known)
     answers, probabilities = np.empty(len(log), ANSWER), np.empty((len(log), cabin.other + 1), np.float32)
-    done, changes_s = 0, {}
+    done, changes_s, poor = 0, {}, np.empty(len(log), bool)
     while done < len(log):
+        first, level = done, estimator.verdict.level
         done += estimator.answer(frames[done:], answers[done:], probabilities[done:])
+        poor[first:done], poor[done - 1] = level == "poor", estimator.verdict.level == "poor"
         changes_s[estimator.changed_s] = True
-    calibration, zone, state = estimator.calibration, answers["zone"].copy(), answers["state"].copy()
-    verdict = judge([(estimator.fit, len(log))] if estimator.fit else [], cabin, log.time_s, zone, probabilities, state)
-    details = describe_calibrations(calibration, [time_s for time_s in changes_s if time_s is not None])
-    direction_deg = np.column_stack([answers["yaw_deg"], answers["pitch_deg"]])
-    return Estimate(zone, probabilities, direction_deg, state, verdict, calibration, details)
+    calibration, fits = estimator.calibration, [(estimator.fit, len(log))] if estimator.fit else []
+    verdict = judge(count_frames(log.time_s, answers, probabilities), list(doubts_of_fits(fits)), cabin)
+    details = describe_calibrations(calibration, [time_s for time_s in changes_s if time_s is not None], fits)
+    return replace(to_estimate(answers, probabilities, verdict, calibration, details), poor=poor)
 
 
 @cache

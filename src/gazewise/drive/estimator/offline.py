@@ -1,5 +1,7 @@
 """The default method, on a whole log."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -7,24 +9,27 @@ import numpy as np
 from gazewise.core.compiled import compiled
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimate import LOST, Estimate
-from gazewise.drive.estimator.answers import ANSWER, answer_frame, likeliest
-from gazewise.drive.estimator.calibration import Calibration, describe_calibrations, to_calibration
+from gazewise.drive.estimator.answers import ANSWER, answer_frame, likeliest, to_estimate
+from gazewise.drive.estimator.calibration import Calibration, describe_calibrations, last_ticks, to_calibration
 from gazewise.drive.estimator.changes import find_change, topped_up
-from gazewise.drive.estimator.fit import fit_model
+from gazewise.drive.estimator.fit import Fit
 from gazewise.drive.estimator.follower import follow_samples
-from gazewise.drive.estimator.frames import Record, take_frames, to_frames
-from gazewise.drive.estimator.memory import remembered
+from gazewise.drive.estimator.frames import UNTOLD, Record, take_frames, to_frames
+from gazewise.drive.estimator.known import Contradiction, Lesson, doubts_of_known, fit_believing, fit_taught, to_lesson
+from gazewise.drive.estimator.memory import TICKS_PER_S, remembered
 from gazewise.drive.estimator.points import POINT_SIZE
 from gazewise.drive.estimator.settings import OFFLINE
-from gazewise.drive.estimator.verdict import judge
+from gazewise.drive.estimator.tally import count_frames
+from gazewise.drive.estimator.verdict import doubts_of_fits, judge
 from gazewise.drive.log import DriveLog
 
 LONGEST_STRETCH_TICKS = 12_000  # twenty minutes: a longer drive is calibrated in parts
 
 
 def estimate_zones(
-    log: DriveLog, cabin: Cabin, start: Calibration | None = None, known: np.ndarray | None = None
-) -> Estimate:
+    log: DriveLog, cabin: Cabin, start: Calibration | None = None, known: np.ndarray | None = None,
+    lessons: Sequence[Lesson] = (),
+) -> Estimate:  # fmt: skip
     """Cut the log where the calibration changes, fit a model to each stretch, and answer its frames."""
     frames = to_frames(log, known)
     samples, taken_at = take_frames(frames)
@@ -32,28 +37,50 @@ def estimate_zones(
     ticks = remembered(samples)
     memory = samples.take(ticks)
     changes = _find_changes(memory)
+    stretches = _stretches(changes, len(memory))
+    fits, own_lessons, contradictions = _fit_stretches([memory[a:b] for a, b in stretches], cabin, start, lessons)
 
     answers, probabilities = np.empty(len(log), ANSWER), np.empty((len(log), cabin.other + 1), np.float32)
     if not len(memory):
         answers[:], probabilities[:] = (cabin.unknown, LOST, np.nan, np.nan), 1 / (cabin.other + 1)
-    calibration, fits, stretches = start, [], []
+    calibration, answered, described = start, [], []
     first_sample, first_frame = np.r_[0, ticks[1:], len(samples)], np.r_[taken_at, len(log)]
-    for first, stop in _stretches(changes, len(memory)):
-        own = memory[first:stop]
-        fit = fit_model(own if calibration is None else topped_up(own, calibration.memory), cabin, OFFLINE)
+    for (first, stop), fit in zip(stretches, fits, strict=True):
         beliefs = follow_samples(samples[first_sample[first] : first_sample[stop]], fit.emissions)
         edges = first_frame[first_sample[first] : first_sample[stop] + 1]
         _answer_frames(frames, edges, beliefs, cabin.road, fit.emissions, answers, probabilities)
         calibration = to_calibration(fit, cabin)
-        fits.append((fit, int(edges[-1] - edges[0])))
+        answered.append((fit, int(edges[-1] - edges[0])))
         span = {"start_s": float(log.time_s[edges[0]]), "end_s": float(log.time_s[edges[-1] - 1])}
-        stretches.append(span | calibration.describe())
+        described.append(span | calibration.describe())
 
-    details = describe_calibrations(calibration, memory["time_s"][changes].tolist()) | {"calibrations": stretches}
-    zone, state = answers["zone"].copy(), answers["state"].copy()
-    verdict = judge(fits, cabin, log.time_s, zone, probabilities, state)
-    direction_deg = np.column_stack([answers["yaw_deg"], answers["pitch_deg"]])
-    return Estimate(zone, probabilities, direction_deg, state, verdict, calibration, details)
+    known_s = np.count_nonzero(memory["known"] != UNTOLD) / TICKS_PER_S
+    doubts = [*doubts_of_fits(answered), *doubts_of_known(contradictions, known_s)]
+    verdict = judge(count_frames(log.time_s, answers, probabilities), doubts, cabin)
+    details = describe_calibrations(calibration, memory["time_s"][changes].tolist(), answered)
+    details |= {"calibrations": described, "contradicted_looks": [one._asdict() for one in contradictions]}
+    return replace(to_estimate(answers, probabilities, verdict, calibration, details), lessons=own_lessons)
+
+
+def _fit_stretches(
+    memories: list[np.ndarray], cabin: Cabin, start: Calibration | None, lessons: Sequence[Lesson]
+) -> tuple[list[Fit], tuple[Lesson, ...], list[Contradiction]]:
+    """A short stretch borrows from the one before, and each learns from the known looks of the others."""
+    fits: list[Fit] = []
+    contradictions, own_lessons = [], {}
+    for number, memory in enumerate(memories):
+        earlier = last_ticks(fits[-1]) if fits else start.memory if start else memory[:0]
+        fit, found = fit_believing(topped_up(memory, earlier), cabin)
+        fits.append(fit)
+        contradictions += found
+        if (fit.memory["known"] != UNTOLD).any():
+            own_lessons[number] = to_lesson(fit, cabin)
+    for number, fit in enumerate(fits):
+        others = [
+            own_lessons[other] for other in sorted(own_lessons, key=lambda at: abs(at - number)) if other != number
+        ]
+        fits[number] = fit_taught(fit, [*others, *lessons], cabin)
+    return fits, tuple(own_lessons.values()), contradictions
 
 
 def _find_changes(memory: np.ndarray) -> list[int]:

@@ -6,20 +6,24 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from gazewise.drive.cabin import Cabin
-from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, LOST, Verdict
+from gazewise.drive.estimate import ALL_IS_WELL, Doubt, Verdict
 from gazewise.drive.estimator.changes import count_stays
 from gazewise.drive.estimator.fit import Fit
-from gazewise.glances.detect import frame_timing
+from gazewise.drive.estimator.frames import Record
 
 # Below the first figure of each pair the verdict is poor, and below the second it is fair.
 SECONDS = (20, 120)
 STAYS = (2, 6)  # places at which the gaze came to rest, counting each return
-SURENESS = (0.6, 0.88)  # the mean probability of the chosen zone
+SURENESS = (0.6, 0.93)  # the mean probability of the chosen zone; real errors run at two to four times the rest
 SEEN_SHARE = (0.4, 0.8)
 FAULT_FREE = (0.1, 0.5)  # the probability that a fault is absent
 HEAD_ONLY_SHARE = 0.25
 ENOUGH_OF_THE_DRIVE = 0.1  # a doubt about a smaller share of the frames is not worth a lower verdict
-JUDGED_FRAMES = 20_000  # are enough for a mean
+
+CONFUSED_SHARE = 0.15  # of the smaller zone's time may belong to the other of a pair...
+CONFUSED_S = 1.0  # ...and at least this long
+# Real trackers err in ways that no probability foresees, and more so where any zone is in doubt.
+MARGINS = np.array([[1.0, 1.0], [1.0, 0.3]])  # below and above: for doubt about the road, and for all doubt
 
 CURES = {
     "mirrored": "Left and right fit far better swapped: the camera may be mirrored (--mirrored), "
@@ -31,58 +35,68 @@ CURES = {
     "no_glances": "The angles move like noise, not glances.",
 }
 
-Doubt = tuple[str, str]  # a level and its reason
 
-
-def judge(
-    fits: Sequence[tuple[Fit, int]], cabin: Cabin, time_s: np.ndarray, zone: np.ndarray, probabilities: np.ndarray,
-    state: np.ndarray,
-) -> Verdict:  # fmt: skip
-    """`fits` pairs each fit with the number of frames that it answered."""
-    if not fits or (zone == cabin.unknown).all():
+def judge(tally: Record, doubts: Sequence[Doubt], cabin: Cabin) -> Verdict:
+    """From the answers' tally, and the doubts about the models that gave them."""
+    believed_s = tally["believed_s"][: cabin.unknown, : cabin.unknown]
+    if not believed_s.any():
         return Verdict("poor", ("No frame has a usable gaze or head direction: the values are missing or constant.",))
-    doubts = list(_of_frames(cabin, time_s, zone, probabilities, state))
-    # Stretches that share a doubt, whatever its figures, are told of once.
-    by_topic: dict[tuple[str, str], list[tuple[str, int]]] = {}
+    figures = _confidence(believed_s, cabin), _confusable(believed_s, cabin), _margins_pct(believed_s, cabin)
+    return Verdict("good", (ALL_IS_WELL,), *figures).doubting([*_of_answers(tally, believed_s), *doubts])
+
+
+def doubts_of_fits(fits: Sequence[tuple[Fit, int]]) -> Iterator[Doubt]:
+    """Each fit comes with the number of frames that it answered. Those that share a doubt are told of once."""
+    by_topic: dict[tuple[str, str], list[tuple[Doubt, int]]] = {}
     for fit, frames in fits:
-        for level, reason in _of_fit(fit):
-            by_topic.setdefault((level, re.sub(r"\d+", "", reason)), []).append((reason, frames))
-    for (level, _), found in by_topic.items():
-        share = sum(frames for _, frames in found) / len(state)
+        for doubt in (*doubts_of_evidence(fit), *doubts_of_faults(fit.faults)):
+            by_topic.setdefault((doubt.level, re.sub(r"\d+", "", doubt.reason)), []).append((doubt, frames))
+    for found in by_topic.values():
+        share, (level, reason) = sum(frames for _, frames in found) / sum(frames for _, frames in fits), found[0][0]
         if share >= ENOUGH_OF_THE_DRIVE:
-            doubts.append((level, found[0][0] + (f" This concerns {share:.0%} of the drive." if share < 0.95 else "")))
-    if not doubts:
-        return Verdict("good", ("The driver's glances fall on distinct places that fit the cabin.",))
-    doubts.sort(key=lambda doubt: doubt[0] != "poor")
-    return Verdict("poor" if doubts[0][0] == "poor" else "fair", tuple(reason for _, reason in doubts))
+            yield Doubt(level, reason + (f" This concerns {share:.0%} of the drive." if share < 0.95 else ""))
 
 
-def _of_frames(
-    cabin: Cabin, time_s: np.ndarray, zone: np.ndarray, probabilities: np.ndarray, state: np.ndarray
-) -> Iterator[Doubt]:
-    answered = np.flatnonzero(zone != cabin.unknown)
-    few = answered[:: len(answered) // JUDGED_FRAMES + 1]
-    steps_s, (step_s, gap_s) = np.diff(time_s), frame_timing(time_s)
-    missing_s, span_s = (steps_s[steps_s > gap_s] - step_s).sum(), time_s[-1] - time_s[0] + step_s + 1e-9
-    seen = (len(answered) + np.count_nonzero(state == EYES_SHUT)) / len(zone) * (1 - missing_s / span_s)
-    yield from _below(seen, SEEN_SHARE, f"Tracking was lost for {1 - seen:.0%} of the time.")
-    sureness = probabilities[few, zone[few]].mean()
-    yield from _below(
-        sureness, SURENESS, f"Zones are hard to tell apart: the chosen one averages {sureness:.0%} likely."
-    )
-    by_head = np.count_nonzero(state == HEAD_ONLY) / (np.count_nonzero(state != LOST) or 1)
-    if by_head > HEAD_ONLY_SHARE:
-        yield "fair", f"Only head pose was usable in {by_head:.0%} of the frames, which misses small glances."
-
-
-def _of_fit(fit: Fit) -> Iterator[Doubt]:
+def doubts_of_evidence(fit: Fit) -> Iterator[Doubt]:
     stays = count_stays(fit.memory)
     yield from _below(fit.seconds, SECONDS, f"There was little to learn from: {fit.seconds:.0f} s of tracking.")
-    yield from _below(stays, STAYS, f"There were few clear glances to learn from: {stays - 1}.")
-    for fault, cure in CURES.items():
-        yield from _below(1 - fit.faults[fault], FAULT_FREE, cure)
+    yield from _below(stays, STAYS, f"There were few clear glances to learn from: {max(stays - 1, 0)}.")
+
+
+def doubts_of_faults(faults: dict[str, float]) -> Iterator[Doubt]:
+    """Only the likeliest is named, but any fault at all counts."""
+    yield from _below(faults["none"], FAULT_FREE, CURES[max(CURES, key=faults.__getitem__)])
+
+
+def _of_answers(tally: Record, believed_s: np.ndarray) -> Iterator[Doubt]:
+    answered_s = believed_s.sum()
+    seen, sure = (answered_s + tally["shut_s"]) / tally["span_s"], believed_s.trace() / answered_s
+    yield from _below(seen, SEEN_SHARE, f"Tracking was lost for {1 - seen:.0%} of the time.")
+    yield from _below(sure, SURENESS, f"Zones are hard to tell apart: the chosen one averages {sure:.0%} likely.")
+    if (by_head := tally["head_only_s"] / answered_s) > HEAD_ONLY_SHARE:
+        yield Doubt("fair", f"Only head pose was usable for {by_head:.0%} of the time, which misses small glances.")
+
+
+def _confidence(believed_s: np.ndarray, cabin: Cabin) -> dict[str, float]:
+    given_s = believed_s.sum(axis=1)
+    return {cabin.labels[z]: round(float(believed_s[z, z] / given_s[z]), 3) for z in np.flatnonzero(given_s > 1e-3)}
+
+
+def _confusable(believed_s: np.ndarray, cabin: Cabin) -> tuple[tuple[str, str], ...]:
+    """The pair with the most time in doubt comes first."""
+    likely_s, shared_s = believed_s.sum(axis=0), np.triu(believed_s + believed_s.T, 1)
+    pairs = np.argwhere(shared_s > np.maximum(CONFUSED_SHARE * np.minimum.outer(likely_s, likely_s), CONFUSED_S))
+    return tuple((cabin.labels[a], cabin.labels[b]) for a, b in sorted(pairs, key=lambda pair: -shared_s[*pair]))
+
+
+def _margins_pct(believed_s: np.ndarray, cabin: Cabin) -> tuple[float, float]:
+    believed_pct = 100 * believed_s / believed_s.sum()
+    road = np.array([zone.role == "road" for zone in cabin.zones] + [False])
+    about_road = np.array([believed_pct[~road][:, road].sum(), believed_pct[road][:, ~road].sum()])
+    below, above = MARGINS[:, 0] * about_road + MARGINS[:, 1] * (100 - believed_pct.trace())
+    return float(below), float(above)
 
 
 def _below(value: float, limits: tuple[float, float], reason: str) -> Iterator[Doubt]:
     if value < limits[1]:
-        yield "poor" if value < limits[0] else "fair", reason
+        yield Doubt("poor" if value < limits[0] else "fair", reason)
