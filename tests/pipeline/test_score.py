@@ -58,6 +58,7 @@ def test_one_subject_is_taken_from_several():
     [
         (CODED, {"offset_s": START_S}, "not zones: 'forward', 'phone'"),
         (CODED, {"names": NAMES}, "give an offset"),
+        (CODED, {"names": NAMES, "offset_s": float("nan")}, "number of seconds"),
         (intervals(("road", 0, 5), ("other", 2, 3)), {"offset_s": START_S}, "overlaps"),
     ],
 )

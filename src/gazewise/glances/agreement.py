@@ -1,7 +1,8 @@
 """How well estimated zones agree with coded ones."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -14,15 +15,43 @@ LONGEST_MOVE_S = 0.5  # coders leave the move between zones blank; a longer blan
 RECALL_NEEDS_S = 1.0  # a zone coded for less says too little to enter the mean recall
 
 
+class NothingToCompare(InputError):
+    """The two sides have no frame in common that may be scored."""
+
+
 @dataclass(frozen=True, eq=False)
 class Agreement:
     """Frames are compared where they are labelled. An estimate of unknown there counts as wrong."""
 
     labels: tuple[str, ...]
     confusion: np.ndarray  # frames, coded zone by estimated zone
-    zones: pl.DataFrame  # for each zone: frames, recall, precision, and glances coded and estimated
-    mean_recall_pct: float
+    coded_s: np.ndarray  # the time compared, by coded zone
+    glances: np.ndarray  # (2, zones) coded, then estimated
     totals: dict[str, tuple[float, float]]  # glances, off-road glances and off-road time: coded, then estimated
+    disagreements: pl.DataFrame  # each stretch in which the two sides differ
+    facts: dict[str, float] = field(
+        default_factory=dict
+    )  # the seconds that were left out, and an offset that was found
+    drives: pl.DataFrame = field(default_factory=pl.DataFrame)  # where several were pooled, each one's summary
+
+    @cached_property
+    def zones(self) -> pl.DataFrame:
+        """For each zone: frames, recall, precision, and glances coded and estimated."""
+        right = pl.Series(100.0 * self.confusion.diagonal())
+        columns = {
+            "zone": list(self.labels),
+            "coded_frames": self.confusion.sum(axis=1),
+            "recall_pct": right / pl.Series(self.confusion.sum(axis=1)),
+            "precision_pct": right / pl.Series(self.confusion.sum(axis=0)),
+            "coded_glances": self.glances[0],
+            "estimated_glances": self.glances[1],
+        }
+        return pl.DataFrame(columns).fill_nan(None).filter(pl.col("zone") != UNKNOWN)
+
+    @property
+    def mean_recall_pct(self) -> float:
+        enough = (self.coded_s >= min(RECALL_NEEDS_S, self.coded_s.max())) & self.confusion.any(axis=1)
+        return float(100 * np.mean(self.confusion.diagonal()[enough] / self.confusion.sum(axis=1)[enough]))
 
     @property
     def accuracy_pct(self) -> float:
@@ -46,7 +75,7 @@ class Agreement:
             error_pct = 100 * (estimated - coded) / coded if coded else None
             error_name = name.replace("_s", "_time") + "_error_pct"
             figures |= {f"coded_{name}": coded, f"estimated_{name}": estimated, error_name: error_pct}
-        return figures
+        return figures | self.facts
 
     def confusion_table(self) -> pl.DataFrame:
         counts = pl.DataFrame(self.confusion, schema=list(self.labels), orient="row")
@@ -54,47 +83,84 @@ class Agreement:
 
 
 def compare_zones(
-    time_s: np.ndarray, said: np.ndarray, coded: np.ndarray, labels: Sequence[str], off_road: Collection[str]
+    time_s: np.ndarray,
+    said: np.ndarray,
+    coded: np.ndarray,
+    labels: Sequence[str],
+    off_road: Collection[str],
+    known: np.ndarray | None = None,
 ) -> Agreement:
-    """`said` and `coded` index `labels`, frame by frame. A negative `coded` is not labelled."""
-    count, seconds = len(labels), frame_ends(time_s) - time_s
+    """`said` and `coded` index `labels`, frame by frame, and are negative where a coder gave no label.
+
+    Frames that are `known` had their zone given to the estimator, and are left out.
+    """
+    count, end_s = len(labels), frame_ends(time_s)
     coded = np.where(np.array([name == UNKNOWN for name in labels] + [True])[coded], -1, coded)
-    labelled = coded >= 0
+    known = np.zeros(len(time_s), bool) if known is None else known
+    labelled = (coded >= 0) & (said >= 0) & ~known
     if not labelled.any():
-        raise InputError("no frame has a label; check that the labels and the log share a clock, or give an offset")
+        if (known & (coded >= 0)).any():
+            raise NothingToCompare("every labelled frame was given as a known look; score against other labels")
+        raise NothingToCompare(
+            "no frame has a label; check that the labels and the log share a clock, or give an offset"
+        )
     pairs = coded[labelled].astype(np.int64) * count + said[labelled]
     confusion = np.bincount(pairs, minlength=count**2).reshape(count, count)
 
     # Glances are counted by one set of rules on both sides, over the time that was coded.
     roles = {name: "other" if name in off_road else "road" for name in labels}
-    whole = _with_moves(time_s, coded)
-    sides = [find_glances(time_s, zone, labels, roles) for zone in (whole, np.where(whole >= 0, said, -1))]
+    whole = np.stack([_with_moves(time_s, coded), _with_moves(time_s, said)])
+    sides = [find_glances(time_s, zone, labels, roles) for zone in np.where((whole >= 0).all(0) & ~known, whole, -1)]
     away = [off_road_glances(glances) for glances in sides]
-
-    def glances_of(side: pl.DataFrame) -> list[int]:
-        counts = dict(side["zone"].value_counts().rows())
-        return [counts.get(name, 0) for name in labels]
-
-    right = pl.Series(100.0 * confusion.diagonal())
-    zones = pl.DataFrame(
-        {
-            "zone": list(labels),
-            "coded_frames": confusion.sum(axis=1),
-            "recall_pct": right / pl.Series(confusion.sum(axis=1)),
-            "precision_pct": right / pl.Series(confusion.sum(axis=0)),
-            "coded_glances": glances_of(sides[0]),
-            "estimated_glances": glances_of(sides[1]),
-        }
-    ).fill_nan(None)
-    coded_s = np.bincount(coded[labelled], seconds[labelled], count)
-    enough = (coded_s >= min(RECALL_NEEDS_S, coded_s.max())) & confusion.any(axis=1)
+    counts = [dict(side["zone"].value_counts().rows()) for side in sides]
     totals = {
         "glances": (len(sides[0]), len(sides[1])),
         "off_road_glances": (len(away[0]), len(away[1])),
         "off_road_s": (float(away[0]["duration_s"].sum()), float(away[1]["duration_s"].sum())),
     }
-    mean_recall_pct = float(zones["recall_pct"].to_numpy()[enough].mean())
-    return Agreement(tuple(labels), confusion, zones.filter(pl.col("zone") != UNKNOWN), mean_recall_pct, totals)
+    seconds = end_s - time_s
+    known_s = float(seconds @ (known & (coded >= 0)))
+    return Agreement(
+        tuple(labels),
+        confusion,
+        np.bincount(coded[labelled], seconds[labelled], count),
+        np.array([[side.get(name, 0) for name in labels] for side in counts]),
+        totals,
+        _disagreements(time_s, end_s, np.where(labelled, [coded, said], -1), labels),
+        {"known_left_out_s": known_s} if known_s else {},
+    )
+
+
+def pooled(agreements: Mapping[str, Agreement]) -> Agreement:
+    """Of all the frames of several drives, by name, which have the same labels."""
+    parts = list(agreements.values())
+    left_out = dict.fromkeys(name for part in parts for name in part.facts if name != "offset_s")
+    drives = [{"log": name} | part.summary() for name, part in agreements.items()]
+    return replace(
+        parts[0],
+        confusion=np.sum([part.confusion for part in parts], axis=0),
+        coded_s=np.sum([part.coded_s for part in parts], axis=0),
+        glances=np.sum([part.glances for part in parts], axis=0),
+        totals={
+            name: tuple(np.sum([part.totals[name] for part in parts], axis=0).tolist()) for name in parts[0].totals
+        },
+        disagreements=pl.concat(
+            part.disagreements.select(pl.lit(name).alias("log"), pl.all()) for name, part in agreements.items()
+        ),
+        facts={name: sum(part.facts.get(name, 0) for part in parts) for name in left_out},
+        drives=pl.DataFrame(drives, infer_schema_length=None),
+    )
+
+
+def _disagreements(time_s: np.ndarray, end_s: np.ndarray, sides: np.ndarray, labels: Sequence[str]) -> pl.DataFrame:
+    first = np.flatnonzero(np.r_[True, np.diff(sides).any(axis=0) | (time_s[1:] > end_s[:-1])])
+    differs = sides[0, first] != sides[1, first]
+    first, last = first[differs], np.r_[first[1:], len(time_s)][differs] - 1
+    coded, estimated = (pl.Series(labels, dtype=pl.String).gather(side[first]) for side in sides)
+    spans = {"start_s": time_s[first], "end_s": end_s[last], "duration_s": end_s[last] - time_s[first]}
+    return pl.DataFrame(
+        {name: column.round(6) for name, column in spans.items()} | {"coded": coded, "estimated": estimated}
+    )
 
 
 def _with_moves(time_s: np.ndarray, coded: np.ndarray) -> np.ndarray:

@@ -79,12 +79,17 @@ def zones_at_frames(coded: pl.DataFrame, time_s: np.ndarray, offset_s: float, nu
     behind_s = days_behind_s(coded["start_s"].to_numpy() + offset_s, time_s[0], time_s[-1])
     names, start_s, end_s = in_order(coded.with_columns(pl.col("start_s", "end_s") + behind_s))
     moment_s = time_s - offset_s + min(_LABEL_ROUNDING_S, np.diff(time_s).min(initial=1) / 2)
-    latest = np.searchsorted(start_s, moment_s, "right") - 1
-    covered = (latest >= 0) & (moment_s < end_s[latest])
-    if not covered.any():
+    zone = zones_at(moment_s, start_s, end_s, np.array([numbers[name] for name in names]))
+    if (zone < 0).all():
         raise InputError(
             f"the labels run from {start_s[0] + offset_s:.3f} to {end_s[-1] + offset_s:.3f} s, but the drive from "
             f"{time_s[0]:.3f} to {time_s[-1]:.3f} s; put them on the log's clock. When scoring, give an offset: "
             "the log's time at which the labels' clock is 0"
         )
-    return np.where(covered, np.array([numbers[name] for name in names])[latest], -1)
+    return zone
+
+
+def zones_at(time_s: np.ndarray, start_s: np.ndarray, end_s: np.ndarray, zone: np.ndarray) -> np.ndarray:
+    """Of spans that are in order, the zone of the one that covers each time, or -1."""
+    latest = np.searchsorted(start_s, time_s, "right") - 1
+    return np.where((latest >= 0) & (time_s < end_s[latest]), zone[latest], -1)

@@ -1,30 +1,37 @@
-"""A drive's estimated zones against coded labels."""
+"""Estimated zones, or one coder's, against coded labels."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
-from gazewise.core.errors import InputError
+from gazewise.core.errors import InputError, about
+from gazewise.drive.cabin import Cabin
 from gazewise.drive.results import DriveTables
 from gazewise.files.exports import write_json, write_table
 from gazewise.files.output import claimed, refuse_overwriting
-from gazewise.files.tables import Source, is_path, notice, open_table, reading
+from gazewise.files.tables import Source, is_path, notice, reading
 from gazewise.files.units import name_key
+from gazewise.formats.cabins import read_cabin
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.labels import Names, read_labels, read_names
-from gazewise.formats.matching import match_rows
 from gazewise.formats.openlabel import OFF_ROAD
-from gazewise.formats.recordings import Recording, columns_for, folded, stem_of
-from gazewise.glances.agreement import Agreement, compare_zones
-from gazewise.glances.roles import UNKNOWN
+from gazewise.formats.recordings import Recording
+from gazewise.glances.agreement import Agreement, NothingToCompare, compare_zones, pooled
+from gazewise.glances.roles import UNKNOWN, roles_of
+from gazewise.pipeline.label_shares import label_files, of_subject, own_labels, study_labels
 from gazewise.pipeline.labelled import refuse_strangers, zones_at_frames
-from gazewise.pipeline.results import log_of, read_summary
+from gazewise.pipeline.offset import find_offset_s
+from gazewise.pipeline.scored import CODER_RATE_HZ, Scored, coded_drives, estimated_drives
 from gazewise.pipeline.sources import PathLike
 
-AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png")
+AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png", "disagreements.csv")
+DRIVES_FILE = "agreement_drives.csv"
 _ON_OR_OFF = {"on": "road", "onroad": "road", "road": "road", "off": OFF_ROAD, "offroad": OFF_ROAD}
 
 
@@ -34,50 +41,131 @@ def score_zones(
     *,
     names: "Names | None" = None,
     merge: "Names | None" = None,
-    offset_s: float = 0.0,
+    offset_s: float | Literal["auto"] = 0.0,
     subject: str | None = None,
     column: str | None = None,
     rate_hz: float | None = None,
     column_map: "MapSource | None" = None,
+    cabin: PathLike | Cabin = "sedan",
 ) -> Agreement:
-    """Compare a drive's result, its folder or its frames with labels in any form that `read_labels` takes.
+    """Compare a result with labels in any form that `read_labels` takes, or with a folder of such files.
+
+    The result is a drive's, its folder or its frames; or a study's folder; or another coder's labels, whose zones are
+    those of `cabin`. Known looks are left out. Returns the agreement of all frames, with each drive's in `drives`.
 
     `names` renames the labels, and `merge` then joins zones on both sides, for a coding coarser than the cabin.
-    Labels that say only on or off the road are compared as such. A label's time plus `offset_s` is the log's time.
-    Of several people's labels, those of `subject` are taken, or else those that name this drive's log.
+    Labels that say only on or off the road are compared as such. A label's time plus `offset_s` is the log's time, and
+    "auto" finds that for each drive. Of several people's labels, those of `subject` are taken, or else those that name
+    the drive's log.
     """
-    time_s, said, roles, recording = _read_result(result)
+    if offset_s != "auto" and (isinstance(offset_s, str) or not np.isfinite(offset_s)):
+        raise InputError(f"the offset must be a number of seconds or 'auto', not {offset_s!r}")
     joined = {} if merge is None else read_names(merge)
+    read = partial(read_labels, names=names, column=column, rate_hz=rate_hz, column_map=column_map)
+    renames, roles = {} if names is None else read_names(names), roles_of(read_cabin(cabin))
+    drives = estimated_drives(result, coders_words=renames.keys() - {*roles, UNKNOWN})
+    if not drives:
+        roles |= {zone: "other" for zone in renames.values() if zone not in (*roles, UNKNOWN, "")}
+        zones = [*roles, UNKNOWN, *joined.values()]
+        coded = read(result, zones=zones)
+        with reading(result):
+            sides = on_or_off(set(coded["zone"]), zones)
+            refuse_strangers(set(coded["zone"]), [*zones, *sides])
+            drives = coded_drives(result, of_subject(coded, subject), roles, sides)
+    roles = {zone: role for drive in drives for zone, role in drive.roles.items()}
     zones = [*roles, UNKNOWN, *joined.values()]
-    coded = read_labels(labels, zones=zones, names=names, column=column, rate_hz=rate_hz, column_map=column_map)
+    refuse_strangers(joined, zones)
+    codings = _codings(labels, partial(read, zones=zones), [drive.recording for drive in drives], subject)
     with reading(labels):
-        refuse_strangers(joined, zones)
-        coded = own_labels(labels, coded, recording, subject)
-        used = set(coded["zone"]) - {UNKNOWN}
-        if sides := on_or_off(used, zones):
-            joined = {zone: "road" if roles.get(joined.get(zone, zone)) == "road" else OFF_ROAD for zone in roles}
-            joined |= sides
-        else:
-            refuse_strangers(used, zones)
-        final = list(dict.fromkeys(joined.get(zone, zone) or UNKNOWN for zone in [*roles, UNKNOWN]))
-        numbers = {zone: final.index(joined.get(zone, zone) or UNKNOWN) for zone in {*zones, *used} - {""}}
-        truth = zones_at_frames(coded, time_s, offset_s, numbers)
-        off_road = {zone for zone in final if roles.get(zone) != "road"}
-        return compare_zones(time_s, said.replace_strict(numbers).to_numpy(), truth, final, off_road)
+        used = {zone for _, coded in codings.values() for zone in coded["zone"].unique()} - {UNKNOWN}
+        final, numbers = _numbered(roles, joined, used)
+    off_road = {zone for zone in final if roles.get(zone) != "road"}
+
+    agreements = {}
+    for drive, (source, coded) in ((drives[number], coding) for number, coding in codings.items()):
+        with reading(source), about(drive.recording.name) if len(drives) > 1 else nullcontext():
+            try:
+                agreements[drive.recording.name] = _compare(drive, coded, offset_s, final, numbers, off_road)
+            except NothingToCompare as error:
+                if len(codings) == 1:
+                    raise
+                notice(source, f"{drive.recording.name} is not scored: {error}")
+    if not agreements:
+        raise InputError("no drive could be scored")
+    return pooled(agreements) if len(drives) > 1 else agreements.popitem()[1]
 
 
 def save_agreement(agreement: Agreement, folder: PathLike, inputs: Collection[Path] = ()) -> None:
-    """Write AGREEMENT_FILES."""
+    """Write AGREEMENT_FILES and, for several drives, DRIVES_FILE."""
     from gazewise.report.figures import confusion_figure, save_figure
 
-    summary, zones, confusion, picture = paths = [Path(folder) / name for name in AGREEMENT_FILES]
+    paths = [Path(folder) / name for name in (*AGREEMENT_FILES, DRIVES_FILE)]
+    summary, zones, confusion, picture, disagreements, drives = paths
     refuse_overwriting(inputs, paths)
     with claimed(Path(folder)):
         summary.unlink(missing_ok=True)
+        drives.unlink(missing_ok=True)
         write_table(agreement.zones, zones)
         write_table(agreement.confusion_table(), confusion)
+        write_table(agreement.disagreements, disagreements)
+        if len(agreement.drives):
+            write_table(agreement.drives, drives)
         save_figure(confusion_figure(agreement.confusion, agreement.labels), picture)
         write_json({"format_version": 1, **agreement.summary()}, summary)
+
+
+def _codings(
+    labels: Source, read: Callable[[Source], pl.DataFrame], recordings: Sequence[Recording], subject: str | None
+) -> dict[int, tuple[Source, pl.DataFrame]]:
+    """By the number of each recording that has labels: where they came from, and the labels."""
+    if is_path(labels) and Path(labels).is_dir():
+        files = label_files(Path(labels), recordings)
+    elif len(recordings) == 1:
+        files = {0: labels}
+    else:
+        coded = read(labels)
+        with reading(labels):
+            return {
+                number: (labels, share) for number, share in study_labels(labels, coded, recordings, subject).items()
+            }
+    codings = {}
+    for number, source in files.items():
+        coded = read(source)
+        with reading(source):
+            codings[number] = source, own_labels(source, coded, recordings[number], subject)
+    return codings
+
+
+def _numbered(roles: Mapping[str, str], joined: dict[str, str], used: set[str]) -> tuple[list[str], dict[str, int]]:
+    """The zones that are compared, and the number among them of every zone and label."""
+    zones = [*roles, UNKNOWN, *joined.values()]
+    sides = on_or_off(used, zones)
+    refuse_strangers(used, [*zones, *sides])
+    if sides or OFF_ROAD in roles:
+        joined = {zone: "road" if roles.get(joined.get(zone, zone)) == "road" else OFF_ROAD for zone in roles} | sides
+    final = list(dict.fromkeys(joined.get(zone, zone) or UNKNOWN for zone in [*roles, UNKNOWN]))
+    return final, {zone: final.index(joined.get(zone, zone) or UNKNOWN) for zone in {*zones, *used} - {""}}
+
+
+def _compare(
+    drive: Scored,
+    coded: pl.DataFrame,
+    offset_s: float | Literal["auto"],
+    labels: list[str],
+    numbers: Mapping[str, int],
+    off_road: Collection[str],
+) -> Agreement:
+    time_s, zone, known = drive.frames()
+    said, facts = zone.replace_strict(numbers, return_dtype=pl.Int64).fill_null(-1).to_numpy(), {}
+    if offset_s == "auto":
+        telling = np.where(known | (said == numbers[UNKNOWN]), -1, said)
+        offset_s = facts["offset_s"] = find_offset_s(time_s, telling, coded.filter(pl.col("zone") != UNKNOWN), numbers)
+    agreement = compare_zones(time_s, said, zones_at_frames(coded, time_s, offset_s, numbers), labels, off_road, known)
+    if drive.is_coded:
+        theirs = coded.filter(pl.col("zone") != UNKNOWN)
+        both_s = (theirs["end_s"] - theirs["start_s"]).sum() + zone.count() / CODER_RATE_HZ
+        facts["one_coder_only_s"] = max(round(float(both_s - 2 * agreement.coded_s.sum()), 1), 0)
+    return replace(agreement, facts=agreement.facts | facts)
 
 
 def on_or_off(labels: Collection[str], zones: Collection[str]) -> dict[str, str]:
@@ -86,62 +174,3 @@ def on_or_off(labels: Collection[str], zones: Collection[str]) -> dict[str, str]
     if labels <= set(zones) or not all(name_key(label) in _ON_OR_OFF for label in labels):
         return {}
     return {label: _ON_OR_OFF[name_key(label)] for label in labels}
-
-
-def _read_result(result: "DriveTables | Source") -> tuple[np.ndarray, pl.Series, dict[str, str], Recording]:
-    """Times, zones, the roles of the zones, and which drive it is."""
-    if isinstance(result, DriveTables):
-        log = next((path for path in getattr(result, "inputs", ()) if path.name == result.summary["log"]), None)
-        recording = _recording(result.summary, log)
-        return result.log.time_s, result.frames["zone"], result.summary["settings"]["roles"], recording
-    if is_path(result) and Path(result).is_dir():
-        result = Path(result) / "frames.csv"
-        if not result.exists():
-            raise InputError(f"{result.parent} holds no frames.csv; give the folder of one drive's results")
-    summary = read_summary(Path(result).parent) if is_path(result) else None
-    with reading(result):
-        table = open_table(result, ["time_s", "zone"])
-        rows = table.read(["time_s"], ["zone"])
-        rows.require_filled("time_s", "zone")
-        time_s, said = rows.data["time_s"].to_numpy(), rows.data["zone"].str.strip_prefix("'")
-        if len(time_s) < 2 or (np.diff(time_s) <= 0).any():
-            raise InputError("a drive's frames must have times that rise")
-    zones = [*(name[2:] for name in table.names if name.startswith("p_")), *said.unique(maintain_order=True)]
-    roles = {zone: "road" if zone == "road" else "other" for zone in zones if zone != UNKNOWN}
-    if summary:
-        log = log_of(Path(result).parent)
-        return time_s, said, roles | summary["settings"]["roles"], _recording(summary, log)
-    return time_s, said, roles, Recording("")
-
-
-def _recording(summary: Mapping[str, Any], log: Path | None) -> Recording:
-    names = (summary["log"], stem_of(Path(summary["log"]))) if summary["log"] else ()
-    return Recording(summary["name"] or "", log, names)
-
-
-def own_labels(source: Source, coded: pl.DataFrame, recording: Recording, subject: str | None = None) -> pl.DataFrame:
-    """One drive's labels, from a table that may hold a whole study's, and several people's in each drive."""
-    people = columns_for("person", coded.columns)
-    owners = [*people, *columns_for("file", coded.columns)]
-    if subject:
-        hits = [[folded(value or "") == folded(subject) for value in coded[name]] for name in owners]
-        if not any(map(any, hits)):
-            raise InputError(f"no label is of {subject!r}; {_who_is_in(coded, owners)}")
-        coded = coded.filter(next(filter(any, hits)))
-        coded = coded.drop(name for name in owners if coded[name].n_unique() == 1)
-    try:
-        match = match_rows(coded, [recording])
-    except InputError as error:
-        named = _who_is_in(coded, [name for name in owners if name in coded.columns])
-        raise InputError(f"{named}; say which is the subject of this drive. Otherwise: {error}") from None
-    if match.passed_over:
-        notice(source, f"took {match.describe(0)}")
-    (coded,) = match.shares
-    if several := [name for name in people if name in coded.columns and coded[name].drop_nulls().n_unique() > 1]:
-        raise InputError(f"{_who_is_in(coded, several)}; say which of them is the subject of this drive")
-    return coded
-
-
-def _who_is_in(coded: pl.DataFrame, columns: list[str]) -> str:
-    people = [name for column in columns for name in coded[column].drop_nulls().unique(maintain_order=True)[:10]]
-    return f"the labels name {', '.join(people) or 'nobody'}"
