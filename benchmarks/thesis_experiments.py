@@ -179,7 +179,12 @@ def final_algorithm(model, testing):
 
 def main(minutes=30.0):
     recordings = [
-        Recording(*(simulate_drive(minutes, 60, seed, case=case, away_share=THESIS_AWAY_SHARE) for case in ("multi_camera", "single_camera")))
+        Recording(
+            *(
+                simulate_drive(minutes, 60, seed, case=case, away_share=THESIS_AWAY_SHARE)
+                for case in ("multi_camera", "single_camera")
+            )
+        )
         for seed in range(100, 116)
     ]
     training, testing = recordings[:10], recordings[10:]

@@ -92,8 +92,12 @@ def test_the_three_criteria(looks_s, met):
     assert trial(*looks_s).select(CRITERIA).row(0) == met
 
 
-def test_an_unseen_trial_can_fail_but_not_pass():
-    assert trial(3, unknown_s=30).select(CRITERIA).row(0) == (None, False, None)
+def test_a_partly_unseen_trial_can_fail_but_not_pass():
+    assert trial(3, unknown_s=2).select(CRITERIA).row(0) == (None, False, None)
+
+
+def test_a_trial_that_was_mostly_unseen_is_not_judged():
+    assert trial(3, unknown_s=5).select(CRITERIA).row(0) == (None, None, None)
 
 
 @pytest.mark.parametrize(("good", "bad", "verdict"), [(21, 3, "pass"), (20, 4, "fail"), (10, 0, None)])

@@ -121,3 +121,33 @@ def test_speed_in_any_unit_gates_the_alerts(speed_kmh, alerted):
     rows = zip(log.time_s, *log.gaze_deg.T, strict=True)
     replies = [stream.answer(line(t, yaw, gaze_pitch_deg=pitch, speed_kmh=speed_kmh)) for t, yaw, pitch in rows]
     assert any("attend" in reply["alerts"] for reply in replies) == alerted
+
+
+@pytest.mark.parametrize(("stuck_s", "step_s"), [(0.9, 0.1), (0.18, 0.02), (0, 0.1)])
+def test_a_stuck_clock_is_lost_time(stuck_s, step_s):
+    stream, frames = DriveStream(), round(5 / step_s)
+    for n in range(10):
+        stream.answer(line(round(n * step_s, 2), n % 9))
+    replies = [stream.answer(line(stuck_s, n % 9)) for n in range(2 * frames)]
+    assert [reply["alerts"] for reply in replies] == [[]] * frames + [["tracking_lost"]] * frames
+    assert stream.answer(line(1.0))["alerts"] == []
+
+
+def test_the_first_frame_after_missing_rows_reports_them():
+    stream = DriveStream()
+    replies = [stream.answer(line(time_s, yaw=time_s)) for time_s in (0, 0.1, 9, 9.1)]
+    assert [reply["alerts"] for reply in replies] == [[], [], ["tracking_lost"], []]
+
+
+def test_turns_shut_eyes_and_places_reach_the_stream():
+    log, stream = simulate_drive(minutes=2, rate_hz=10, case="multi_camera").log, DriveStream()
+    for time_s, (yaw, pitch) in zip(log.time_s, log.gaze_deg, strict=True):
+        stream.answer(line(time_s, yaw, gaze_pitch_deg=pitch))
+
+    def after_4_s(start_s, yaw, **others):
+        frames = [(start_s + n / 10, (yaw if n >= 20 else 0) + n % 3 / 2) for n in range(60)]
+        return [stream.answer(line(*frame, speed_kmh=25, **others)) for frame in frames][-1]
+
+    assert after_4_s(120, -70)["places"] == {"long_distraction": "non_driving"}
+    assert after_4_s(126, -70, steering_deg=-150)["alerts"] == []
+    assert after_4_s(132, 0, eye_openness=0)["alerts"] == ["sleep"]

@@ -20,8 +20,9 @@ class ZoneDisplay:
     def show(self, reply: dict[str, Any]) -> None:
         if "error" in reply:
             self._skipped += 1
-            now, text = "error", f"skipped: {reply['error']}"
-            if self._shown not in (None, "error") and time.monotonic() - self._drawn_at < 1:
+            now = "lost" if "tracking_lost" in reply["alerts"] else "error"
+            text = f"{'! tracking_lost  ' * (now == 'lost')}skipped: {reply['error']}"
+            if now == "error" and self._shown not in (None, "error") and time.monotonic() - self._drawn_at < 1:
                 return  # good frames are still coming
         else:
             now, text = str((reply["zone"], reply["state"], reply["alerts"])), self._describe(reply)

@@ -47,6 +47,20 @@ def frame_ends(time_s: np.ndarray) -> np.ndarray:
     return np.where(following - time_s > gap_s + TIME_TOLERANCE_S, time_s + step_s, following)
 
 
+def spans_of(start_s: np.ndarray, end_s: np.ndarray, chosen: np.ndarray, bridged_s: float = 0.0) -> np.ndarray:
+    """(N, 2) start and end of each run of the chosen frames. A break shorter than `bridged_s` does not end a run."""
+    start_s, end_s = start_s[chosen], end_s[chosen]
+    apart = start_s[1:] - end_s[:-1] > max(0.0, bridged_s - TIME_TOLERANCE_S)
+    return np.c_[start_s[np.r_[True, apart][: len(start_s)]], end_s[np.r_[apart, True][: len(end_s)]]]
+
+
+def seconds_before(spans_s: np.ndarray, time_s: np.ndarray) -> np.ndarray:
+    """How much time the (N, 2) spans, which are in order and do not overlap, cover before each of these times."""
+    if not len(spans_s):
+        return np.zeros(np.shape(time_s))
+    return np.interp(time_s, spans_s.ravel(), np.r_[0, np.repeat(np.cumsum(np.diff(spans_s)), 2)[:-1]])
+
+
 def find_glances(time_s: np.ndarray, zone: np.ndarray, labels: Sequence[str], roles: Roles) -> pl.DataFrame:
     """The glance table of frames whose `zone` indexes `labels`. A negative zone, or one named unknown, is lost."""
     numbers = np.array([_LOST if name == UNKNOWN else number for number, name in enumerate(labels)] + [_LOST])

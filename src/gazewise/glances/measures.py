@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError
-from gazewise.glances.detect import TIME_TOLERANCE_S, frame_ends, off_road_glances
+from gazewise.glances.detect import TIME_TOLERANCE_S, frame_ends, off_road_glances, seconds_before
 
 LONG_GLANCE_S = 2.0
 ROAD_CENTRE_RADIUS_DEG = 8.0
@@ -42,6 +42,20 @@ def measure_glances(glances: pl.DataFrame, windows: pl.DataFrame, zones: Sequenc
         _transitions(inside),
     )
     return Measures(*(_led_by(windows, table) for table in tables))
+
+
+def seconds_in(spans_s: np.ndarray, windows: pl.DataFrame) -> pl.Series:
+    """How much of each window the (N, 2) spans cover."""
+    return pl.Series(np.diff(seconds_before(spans_s, windows.select("start_s", "end_s").to_numpy()))[:, 0]).round(6)
+
+
+def cut_to(glances: pl.DataFrame, spans: pl.DataFrame) -> pl.DataFrame:
+    """The parts of the glances that lie in these spans, which are in order and do not overlap."""
+    inside = _clip(glances, spans)
+    edges = spans[inside["window"]]
+    return inside.drop("window").with_columns(
+        start_s=pl.max_horizontal("start_s", edges["start_s"]), end_s=pl.min_horizontal("end_s", edges["end_s"])
+    )
 
 
 def road_centre_pct(

@@ -11,11 +11,16 @@ MEAN_GLANCE_S = 2.0
 TOTAL_OFF_ROAD_S = 12.0
 PARTICIPANTS, MUST_MEET = 24, 21
 MOST_UNKNOWN_PCT = 20  # our own limit: with more of a trial unseen, looks away may have been missed
+MOST_LOST_PCT = 50  # and ours: with more of it unseen, or seen by the head alone, nothing is said either way
 CRITERIA = ("nhtsa_long_glances_ok", "nhtsa_mean_ok", "nhtsa_total_ok")
 
 
 def judge_trials(totals: pl.DataFrame, is_trial: pl.Expr | bool = True) -> pl.DataFrame:
-    """Add a column for each criterion. One that is met on too little known time is left empty, not passed."""
+    """Add a column for each criterion. One that is met on too little known time is left empty, not passed.
+
+    All are empty for a trial that is mostly unknown or, if the table has `gaze_lost_pct`, mostly without gaze.
+    """
+    is_trial = (pl.max_horizontal("^(unknown|gaze_lost)_pct$") <= MOST_LOST_PCT) & is_trial
     allowed = (pl.col("off_road_glances") * LONG_GLANCES_PCT + 99) // 100
     met = (
         pl.col("long_off_road_glances") <= allowed,

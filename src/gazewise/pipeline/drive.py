@@ -11,11 +11,12 @@ import polars as pl
 
 from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin
-from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, STATES, WARMING_UP, Estimate, Verdict
+from gazewise.drive.estimate import STATES, WARMING_UP, Estimate, Verdict
 from gazewise.drive.face.seats import Side, likely_side_of
 from gazewise.drive.log import DriveLog
 from gazewise.drive.methods import DEFAULT_METHOD, run_method
 from gazewise.drive.results import DriveTables
+from gazewise.drive.turning import turning_dps
 from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import Source, is_path, notice, reading
 from gazewise.formats.logs import read_log
@@ -23,11 +24,11 @@ from gazewise.formats.recordings import stem_of
 from gazewise.formats.vehicle import with_vehicle
 from gazewise.glances.alerts import ALERTS, AlertRules, count_alerts, find_alerts
 from gazewise.glances.detect import find_glances, frame_ends
-from gazewise.glances.measures import measure_glances, road_centre_pct
 from gazewise.glances.nhtsa import judge_trials
 from gazewise.glances.roles import roles_of
 from gazewise.glances.settings import THRESHOLDS
 from gazewise.pipeline.labelled import zones_at_frames
+from gazewise.pipeline.measuring import measure_drive
 from gazewise.pipeline.options import DriveOptions
 from gazewise.pipeline.results import DRIVE_FILES, IMAGE_FORMATS, SUMMARY_VERSION, writing_drive
 from gazewise.pipeline.sources import PathLike, files_among, name_of, recording_of
@@ -157,16 +158,16 @@ def analyze_log(source: Source, options: DriveOptions) -> DriveResult:
         estimate = run_method(
             options.method, seen, cabin, live=options.live, start=options.calibration, model=options.model, known=known
         )
-        roles = roles_of(cabin)
-        glances = find_glances(log.time_s, estimate.zone, cabin.labels, roles)
-        totals, zones, transitions = measure_glances(glances, windows, list(roles))
+        glances = find_glances(log.time_s, estimate.zone, cabin.labels, roles_of(cabin))
+        totals, zones, transitions = measure_drive(log, estimate, cabin, glances, windows, known)
     ready = estimate.state != WARMING_UP
     alerts = find_alerts(
-        log.time_s, estimate.zone, cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules
+        *(log.time_s, estimate.zone, cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules),
+        yaw_rate_dps=turning_dps(log.yaw_rate_dps, log.steering_deg, log.speed_mps),
+        eye_openness=log.eye_openness,
     )
     is_trial = IS_TASK & (estimate.verdict.level != "poor")  # zones that cannot be relied on neither pass nor fail
-    measures = judge_trials(totals.with_columns(_road_centre(log, estimate, cabin, windows)), is_trial)
-    measures = measures.with_columns(count_alerts(alerts, windows))
+    measures = judge_trials(totals, is_trial).with_columns(count_alerts(alerts, windows))
     summary = _summary(name_of(source), log, estimate, measures, options)
     summary["known_s"] = 0.0 if known is None else round(float((frame_ends(log.time_s) - log.time_s) @ (known >= 0)), 3)
     inputs = (*files_among(source), *options.inputs)
@@ -195,13 +196,6 @@ def _known_zones(log: DriveLog, options: DriveOptions) -> np.ndarray | None:
 def check_image_format(name: str | None) -> None:
     if name and name not in IMAGE_FORMATS:
         raise InputError(f"figures cannot be written as '{name}'; choose from {', '.join(IMAGE_FORMATS)}")
-
-
-def _road_centre(log: DriveLog, estimate: Estimate, cabin: Cabin, windows: pl.DataFrame) -> pl.Series:
-    """From gaze alone: the head is too coarse for a circle of 8 degrees."""
-    no_gaze = (estimate.state == HEAD_ONLY) | (estimate.state == EYES_SHUT) | np.isnan(log.gaze_deg[:, 0])
-    direction_deg = np.where(no_gaze[:, None], np.nan, estimate.direction_deg)
-    return road_centre_pct(log.time_s, direction_deg, estimate.zone == cabin.road, windows)
 
 
 def _summary(

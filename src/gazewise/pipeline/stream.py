@@ -14,6 +14,7 @@ from gazewise.core.errors import InputError
 from gazewise.drive.cabin import UNKNOWN, Cabin
 from gazewise.drive.estimator.calibration import Calibration
 from gazewise.drive.results import rounded
+from gazewise.drive.turning import turning_dps
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import write_calibration
 from gazewise.formats.column_maps import MapSource
@@ -32,7 +33,7 @@ UNITS_CHECK_S, UNITS_CHECK_FRAMES = 30.0, (100, 40_000)  # the opening stretch t
 
 
 class DriveStream:
-    """What `gazewise stream` runs. A reply has the columns of frames.csv and `alerts`, or else `error`.
+    """What `gazewise stream` runs. A reply has the columns of frames.csv or else `error`, and always `alerts`.
 
     >>> stream = DriveStream(cabin="sedan")
     >>> stream.answer('{"time_s": 0.0, "gaze_yaw_deg": 4.0, "gaze_pitch_deg": -2.5}')["state"]
@@ -63,7 +64,7 @@ class DriveStream:
     def _start(self, calibration: str | Path | Calibration | None) -> None:
         self.tracker = DriveTracker(self.cabin, calibration, self._mirrored)
         self._monitor = AlertMonitor(self.cabin, self._rules)
-        self._last_s = -math.inf
+        self._last_s, self._unanswered = -math.inf, 0
         self._behind_s: list[float] = []  # the present run of frames that are far behind: first, last and count
 
     def answer(self, message: bytes | str) -> Reply:
@@ -96,7 +97,7 @@ class DriveStream:
                 if time.monotonic() - quiet_since >= silence_s:
                     watching = False
                     reply = self._reply(None, UNKNOWN, [None] * len(self._columns), [None, None], "lost")
-                    yield reply | {"alerts": ["tracking_lost"], "silent_s": silence_s}
+                    yield reply | {"alerts": ["tracking_lost"], "places": {}, "silent_s": silence_s}
 
     def save_calibration(self, path: str | Path) -> bool:
         """Whether there was one to save: there is none before the first usable frame."""
@@ -109,7 +110,7 @@ class DriveStream:
 
     def _answer(self, sample: Sample) -> Reply:
         self.counts["answered"] += 1
-        self._last_s, self._behind_s = sample.time_s, []
+        self._last_s, self._behind_s, self._unanswered = sample.time_s, [], 0
         if (opening := self._opening) is not None:
             opening.append(sample)
             fewest, most = UNITS_CHECK_FRAMES
@@ -117,10 +118,15 @@ class DriveStream:
                 self._opening = None
                 _warn_of_units(opening)
         time_s, zone, probabilities, yaw, pitch, state = self.tracker.update(**sample._asdict())
-        alerts = self._monitor.update(time_s, zone, yaw, pitch, sample.speed_mps, ready=state != "warming_up")
+        alerts = self._monitor.update(
+            *(time_s, zone, yaw, pitch, sample.speed_mps),
+            ready=state != "warming_up",
+            yaw_rate_dps=turning_dps(sample.yaw_rate_dps, sample.steering_deg, sample.speed_mps),
+            eye_openness=sample.eye_openness,
+        )
         shares, angles = rounded(np.array([probabilities]), np.array([yaw, pitch]), float)
         direction = [None if math.isnan(angle) else angle for angle in angles.tolist()]
-        return self._reply(time_s, zone, shares[0].tolist(), direction, state) | {"alerts": list(alerts)}
+        return self._reply(time_s, zone, shares[0].tolist(), direction, state) | self._told(alerts)
 
     def _reply(self, time_s: float | None, zone: str, probabilities: list, direction: list, state: str) -> Reply:
         reply: Reply = {"time_s": time_s, "zone": zone}
@@ -129,8 +135,14 @@ class DriveStream:
         return reply
 
     def _skip(self, kind: str, cause: str) -> Reply:
+        """A run of messages that cannot be answered, as from a stuck clock, is lost time at the source's usual rate."""
         self.counts[kind] += 1
-        return {"error": cause, "skipped": kind, self._noun: self.counts.total()}
+        self._unanswered += kind != "unwanted"
+        alerts = self._monitor.unanswered(self._unanswered)
+        return {"error": cause, "skipped": kind, self._noun: self.counts.total()} | self._told(alerts)
+
+    def _told(self, alerts: tuple[str, ...]) -> Reply:
+        return {"alerts": list(alerts), "places": self._monitor.places}
 
     def _is_new_clock(self, time_s: float) -> bool:
         if time_s > self._last_s - RESTART_BEHIND_S:

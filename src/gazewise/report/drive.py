@@ -23,6 +23,8 @@ _ALERT_RULES = {
     "long_distraction": "Euro NCAP: one look away of {long_distraction_s:g} s",
     "short_distraction": "Euro NCAP: {short_distraction_s:g} s away within {short_window_s:g} s",
     "eu_warning": "Looking low for {eu_fast_s:g} s, or {eu_slow_s:g} s when slow (an approximation)",
+    "microsleep": "Euro NCAP: eyes shut for {microsleep_s:g} s",
+    "sleep": "Euro NCAP: eyes shut for {sleep_s:g} s",
     "tracking_lost": "Nothing known for {tracking_lost_s:g} s",
 }
 

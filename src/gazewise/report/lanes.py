@@ -16,6 +16,8 @@ ALERT_NAMES = {
     "long_distraction": "Long distraction",
     "short_distraction": "Short distraction",
     "eu_warning": "EU warning",
+    "microsleep": "Microsleep",
+    "sleep": "Sleep",
     "tracking_lost": "Tracking lost",
 }
 _ALERT_COLOUR, _TASK_COLOUR, _STATE_COLOUR = "#e4572e", "#1d4f91", "#8792a2"

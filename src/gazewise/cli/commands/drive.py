@@ -103,7 +103,9 @@ def _tell(study: "StudyResult", output: Path, *, report: bool) -> None:
         return
     if len(summaries) <= _MOST_LISTED:
         columns = ("log", "verdict", "duration_s", "unknown_pct", "off_road_s", "off_road_pct", "off_road_glances")
-        print_table(study.measures.filter(~IS_TASK).select(columns))
+        whole = study.measures.filter(~IS_TASK)
+        occasional = [name for name in ("moving_off_road_pct", "eyes_shut_pct") if whole[name].count()]
+        print_table(whole.select(*columns, *occasional))
     with_tasks = set(study.measures.filter(IS_TASK)["log"])
     for name, summary in summaries.items():
         if len(study.outcomes) == 1:

@@ -1,0 +1,50 @@
+"""How many staged looks of 4 s raise a long distraction, in simulated drives. Run: python benchmarks/alerts.py"""
+
+from unittest.mock import patch
+
+import numpy as np
+
+import gazewise
+from gazewise.drive.simulator import driver
+from gazewise.drive.simulator.schedule import Glances, _splice, plan_glances
+
+PLACES = ("center_stack", "other", "left_window", "right_window")  # a simulated phone task puts `other` in the lap
+CASES = ("multi_camera", "single_camera", "webcam", "natural", "glasses", "head_only")
+LOOK_S, STARTS_S = 4.0, np.arange(75, 300, 30)
+SEEDS = range(300, 312)
+
+
+def staged_drive(case, seed, rate_hz=30):
+    """Five minutes of ordinary driving, with looks laid over it. Returns the drive and the place of each look."""
+    places = np.random.default_rng(seed).permutation(np.resize(PLACES, len(STARTS_S)))
+
+    def plan(end_s, cabin, *others):
+        glances = plan_glances(end_s, cabin, *others)
+        for place, start_s in zip(places, STARTS_S, strict=True):
+            zones = np.array([cabin.road, cabin.labels.index(place), cabin.road])
+            look = Glances(zones, np.array([0, start_s, start_s + LOOK_S]))
+            glances = _splice(glances, look, start_s - 1, start_s + LOOK_S + 1)
+        return glances
+
+    # No stops or turns, in which a look would rightly raise nothing.
+    route = {"speed": False, "yaw_rate": False, "junctions_per_minute": 0, "stops_per_minute": 0}
+    with patch.object(driver, "plan_glances", plan):
+        return gazewise.simulate_drive(5, rate_hz, seed, case=case, task="phone", task_share=0, **route), places
+
+
+def raised(drive, live=False):
+    """Whether each look raised an alert before it ended."""
+    alerts_s = (
+        gazewise.analyze_drive(drive.log, live=live).alerts.filter(alert="long_distraction")["start_s"].to_numpy()
+    )
+    return np.array([((start_s < alerts_s) & (alerts_s <= start_s + LOOK_S)).any() for start_s in STARTS_S])
+
+
+if __name__ == "__main__":
+    print(f"{'% of looks':22}", *(f"{place:>13}" for place in (*PLACES, "all")))
+    for case in CASES:
+        drives, places = zip(*(staged_drive(case, seed) for seed in SEEDS), strict=True)
+        for live in (False, True):
+            hits = np.array([raised(drive, live) for drive in drives])
+            shares = [hits[np.array(places) == place].mean() for place in PLACES] + [hits.mean()]
+            print(f"{case + ', live' * live:22}", *(f"{100 * share:13.1f}" for share in shares), flush=True)
