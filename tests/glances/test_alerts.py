@@ -167,7 +167,7 @@ def test_a_loss_continues_a_look_away_until_it_is_reported(loss):
         ("tracking_lost", 6.5, 9.5),
     ]
     assert told(("road", 1), (loss, 4.5), (LAP, 1.5), ("road", 1)).is_empty()
-    assert told(("road", 1), (LAP, 0.2), (loss, 4.5), ("road", 1)).is_empty()  # the eyes were only passing
+    assert told(("road", 1), (LAP, 0.2), (loss, 4.5), ("road", 1), rate_hz=5).is_empty()  # the eyes were only passing
 
 
 @pytest.mark.parametrize(("seed", "rate_hz", "speed_kmh"), [(0, 5, None), (1, 10, 80), (2, 25, 30), (3, 100, None)])

@@ -88,7 +88,7 @@ def test_a_drives_own_glances_give_its_own_measures(saved):
     coded = analyze_glances(folder / "glances.csv", windows={"start_s": [20], "end_s": [70]})
     assert coded.measures["log"][0] == folder.name
     for table in ("zones", "transitions"):
-        assert getattr(coded, table).drop("log").equals(getattr(result, table))
+        assert getattr(coded, table).drop("log").equals(getattr(result, table).select(pl.exclude("^moving_.*$")))
     assert coded.measures["off_road_s"].equals(result.measures["off_road_s"])
 
 

@@ -113,8 +113,8 @@ def _reached(seconds: float, limit_s: float) -> bool:
 def _looking_s(state: Record, elapsed_s: float) -> float:
     """Trackers lose a face that turns away, so a loss continues a look away. It continues any other as a blink does."""
     if not state.lost:
-        state.seen_s += elapsed_s
-    if not state.lost or (state.kind != FORWARD and _reached(state.seen_s, _SETTLED_S)):
+        state.seen_s = 0.0 if state.kind == FORWARD else state.seen_s + elapsed_s
+    if not state.lost or _reached(state.seen_s, _SETTLED_S):
         return elapsed_s
     return min(elapsed_s, max(0.0, LONGEST_BLINK_S - state.lost_s))
 
@@ -148,8 +148,6 @@ def _take_look(frame: Record, state: Record, rules: Record, glass_deg: np.ndarra
     if kind != state.kind or not np.isnan(frame.pitch_deg):  # a blink keeps its zone, but has no direction
         state.low = _in_eu_area(rules, glass_deg, frame.yaw_deg, frame.pitch_deg)
     state.kind = FORWARD if is_aside and state.turned_s <= rules.turn_hold_s else kind
-    if state.kind == FORWARD:
-        state.seen_s = 0.0
 
 
 @inlined
@@ -157,7 +155,7 @@ def _in_force(state: Record, rules: Record) -> int:
     speed_kmh = math.inf if np.isnan(state.speed_mps) else state.speed_mps * 3.6 + 1e-6  # 50 / 3.6 m/s is 50 km/h
     is_slow, is_long_lost = speed_kmh < rules.lowest_speed_kmh, _reached(state.lost_s, rules.tracking_lost_s)
     if is_slow or is_long_lost or not state.ready:
-        state.drained_s = state.mirror_s = state.long_s = state.long_driving_s = state.eu_s = 0.0
+        state.drained_s = state.mirror_s = state.long_s = state.long_driving_s = state.eu_s = state.seen_s = 0.0
         state.kind = LOST if state.lost else state.kind
         _forget_recent(state)
     if is_slow or is_long_lost:
