@@ -22,7 +22,10 @@ from gazewise.formats.column_maps import read_column_map
 from gazewise.formats.recordings import Recording, stem_of
 from gazewise.pipeline.answers import ANSWERS_FILE, Answers
 from gazewise.pipeline.corrections import take_up_corrections
-from gazewise.pipeline.drive import analyze_log, analyze_video, check_image_format
+from gazewise.drive.methods import METHODS
+from gazewise.pipeline.consensus import study_doubts
+from gazewise.pipeline.teaching import Lessons, kept_lessons, moved_zones, save_cabin, taught
+from gazewise.pipeline.drive import DriveResult, analyze_log, analyze_video, check_image_format
 from gazewise.pipeline.options import DriveOptions
 from gazewise.pipeline.record import record_run, relative_to
 from gazewise.pipeline.results import DRIVE_FILES, discard_drive, is_intact, kept_tables, read_summary
@@ -77,7 +80,8 @@ class _Job:
     folder: Path
     options: DriveOptions
     extras: _Extras
-    fingerprint: str  # of all that decides the result but the log itself
+    fingerprint: str  # of all that decides the result but the log itself, and the study's doubts
+    is_redone: bool = False  # for those doubts
 
 
 def analyze_study(
@@ -122,6 +126,7 @@ def analyze_study(
             record_run(output, [job.log for job in planned], {"cabin": cabin, **options, **vars(extras)}, loaded)
             _discard_study(output)
         outcomes = _outcomes(planned, jobs, scheduler, progress)
+        outcomes |= _outcomes(_doubted(planned, outcomes), jobs, scheduler, lambda done, total: None)
         outcomes |= {log: Outcome(log, output / stem_of(log), "passed over") for log in side_tables}
         study = _gather([outcomes[log] for log in found], planned[0].options.window_keys)
         if len(study.measures):
@@ -160,7 +165,40 @@ def _plan(logs: list[Path], output: Path, options: DriveOptions, extras: _Extras
     for log, folder, own in zip(logs, folders, map(DriveOptions.answered, shares, answers.shares()), strict=True):
         tables = [None if table is None else table.write_csv() for table in (own.windows, own.vehicle, own.known)]
         jobs.append(_Job(log, folder, own, extras, joblib.hash((common, log.name, tables, own.matched))))
-    return jobs
+    return _taught(jobs, recordings, output)
+
+
+def _taught(jobs: list[_Job], recordings: list[Recording], output: Path) -> list[_Job]:
+    """With what each drive learns from the known looks of the others."""
+    lessons = [_lessons(job) for job in jobs]
+    save_cabin(output, jobs[0].options, lessons)
+    if not any(lessons):
+        return jobs
+    changed = []
+    for job, own in zip(jobs, taught([job.options for job in jobs], lessons, recordings), strict=True):
+        moved, told = moved_zones(job.options.cabin, own.cabin), [part.tobytes() for one in own.lessons for part in one]
+        fingerprint = joblib.hash((job.fingerprint, moved, told)) if moved or told else job.fingerprint
+        changed.append(replace(job, options=own, fingerprint=fingerprint))
+    return changed
+
+
+def _lessons(job: _Job) -> Lessons:
+    known, takes = job.options.known, METHODS[job.options.method].takes
+    if known is None or known.is_empty() or "lessons" not in takes or not os.access(job.log, os.R_OK):
+        return ()
+    offline = replace(job, options=replace(job.options, live=False))
+    key = job.fingerprint + (file_digest(job.log) if job.log.is_file() else "")
+    return kept_lessons(job.folder, key, lambda: _analyze(offline).estimate.lessons)
+
+
+def _doubted(jobs: list[_Job], outcomes: dict[Path, Outcome]) -> list[_Job]:
+    """Those to do again, because their results do not yet carry the doubts that the other drives raise."""
+    done = [(job, summary) for job in jobs if (summary := outcomes[job.log].summary)]
+    return [
+        replace(job, options=replace(job.options, doubts=doubts), is_redone=True)
+        for (job, summary), doubts in zip(done, study_doubts([summary for _, summary in done]), strict=True)
+        if summary["run"].get("study_doubts", []) != [doubt.reason for doubt in doubts]
+    ]
 
 
 def _code_digest() -> str:
@@ -177,7 +215,7 @@ def _run_all(
 ) -> Iterator[tuple[_Job, Outcome | None]]:
     waiting = []
     for job in jobs:
-        if summary := _finished_before(job):
+        if not job.is_redone and (summary := _finished_before(job)):
             yield job, Outcome(job.log, job.folder, "unchanged", summary, tables=kept_tables(job.folder))
         else:
             waiting.append(job)
@@ -205,19 +243,21 @@ def _finished_before(job: _Job) -> dict[str, Any] | None:
     return summary if same_log and all((job.folder / name).exists() for name in wanted) else None
 
 
+def _analyze(job: _Job, progress: Progress | None = None) -> DriveResult:
+    if is_video(job.log):
+        return analyze_video(job.log, job.folder, job.options, models=job.extras.face_models, progress=progress)
+    return analyze_log(job.log, job.options)
+
+
 def _run(job: _Job, progress: Progress | None = None) -> Outcome:
     extras = job.extras
     try:
         with reading(job.log):
             # Hashed before it is read: a log that is still growing must count as changed next time.
             digest = file_digest(job.log) if job.log.is_file() else None
-        if is_video(job.log):
-            finding = {"models": extras.face_models, "progress": progress}
-            result = analyze_video(job.log, job.folder, job.options, **finding)
-        else:
-            result = analyze_log(job.log, job.options)
-        source = relative_to(job.log.resolve(), job.folder)
-        run = {"source": source, "log_sha256": digest, "fingerprint": job.fingerprint}
+        result, source = _analyze(job, progress), relative_to(job.log.resolve(), job.folder)
+        doubts = [doubt.reason for doubt in job.options.doubts]
+        run = {"source": source, "log_sha256": digest, "fingerprint": job.fingerprint, "study_doubts": doubts}
         result.summary["name"] = job.folder.name
         result.save(job.folder, report=extras.report, figures=extras.figures, run=run)
         if extras.annotate and is_video(job.log):

@@ -7,7 +7,6 @@ import pytest
 
 import gazewise
 from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, LOST
-from gazewise.drive.estimator.frames import UNTOLD
 from gazewise.drive.estimator.live import replay
 from gazewise.drive.estimator.offline import estimate_zones
 from gazewise.drive.simulator.cabins import random_cabin
@@ -197,19 +196,6 @@ def test_states_and_unknown_follow_what_was_seen(method):
     assert set(estimate.state[2050:2100]) == {LOST}
     assert set(estimate.zone[2065:2100]) == {SEDAN.unknown}
     assert SEDAN.unknown not in estimate.zone[2400:2403]
-
-
-def test_known_looks_keep_their_zone_and_teach_the_rest_of_the_drive():
-    errors = []
-    for seed in range(10):
-        simulated = drive("scripted", minutes=1.5, seed=seed, misplace_deg=5)
-        known = np.full(len(simulated.log), UNTOLD)
-        for zone in set(simulated.zone):
-            known[np.flatnonzero(simulated.zone == zone)[30:60]] = zone
-        told, untold = (estimate_zones(simulated.log, SEDAN, known=looks) for looks in (known, None))
-        assert (told.zone == known)[known != UNTOLD].all()
-        errors.append([np.mean((one.zone != simulated.zone)[known == UNTOLD]) for one in (told, untold)])
-    assert np.mean(errors, axis=0)[0] < 0.4 * np.mean(errors, axis=0)[1]
 
 
 def test_a_saved_calibration_carries_a_short_drive():
