@@ -155,12 +155,12 @@ def analyze_log(source: Source, options: DriveOptions) -> DriveResult:
         windows = with_whole_drive(options.windows, log.time_s[0], frame_ends(log.time_s)[-1], options.window_keys)
         seen = log.mirrored() if options.mirrored else log
         known = _known_zones(log, options)
-        estimate = run_method(
-            options.method, seen, cabin, live=options.live, start=options.calibration, model=options.model, known=known
-        )
+        given: dict[str, Any] = {"start": options.calibration, "model": options.model, "lessons": options.lessons}
+        estimate = run_method(options.method, seen, cabin, live=options.live, known=known, **given)
+        estimate = replace(estimate, verdict=estimate.verdict.doubting(options.doubts))
         glances = find_glances(log.time_s, estimate.zone, cabin.labels, roles_of(cabin))
         totals, zones, transitions = measure_drive(log, estimate, cabin, glances, windows, known)
-    ready = estimate.state != WARMING_UP
+    ready = (estimate.state != WARMING_UP) & (True if estimate.poor is None else ~estimate.poor)
     alerts = find_alerts(
         *(log.time_s, estimate.zone, cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules),
         yaw_rate_dps=turning_dps(log.yaw_rate_dps, log.steering_deg, log.speed_mps),

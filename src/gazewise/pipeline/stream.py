@@ -33,7 +33,7 @@ UNITS_CHECK_S, UNITS_CHECK_FRAMES = 30.0, (100, 40_000)  # the opening stretch t
 
 
 class DriveStream:
-    """What `gazewise stream` runs. A reply has the columns of frames.csv or else `error`, and always `alerts`.
+    """What `gazewise stream` runs. A reply has `alerts`, and `verdict` with frames.csv's columns, or `error`.
 
     >>> stream = DriveStream(cabin="sedan")
     >>> stream.answer('{"time_s": 0.0, "gaze_yaw_deg": 4.0, "gaze_pitch_deg": -2.5}')["state"]
@@ -64,6 +64,7 @@ class DriveStream:
     def _start(self, calibration: str | Path | Calibration | None) -> None:
         self.tracker = DriveTracker(self.cabin, calibration, self._mirrored)
         self._monitor = AlertMonitor(self.cabin, self._rules)
+        self._level: str | None = None  # the reasons are told when it changes
         self._last_s, self._unanswered = -math.inf, 0
         self._behind_s: list[float] = []  # the present run of frames that are far behind: first, last and count
 
@@ -118,9 +119,10 @@ class DriveStream:
                 self._opening = None
                 _warn_of_units(opening)
         time_s, zone, probabilities, yaw, pitch, state = self.tracker.update(**sample._asdict())
+        level = self.tracker.verdict.level
         alerts = self._monitor.update(
             *(time_s, zone, yaw, pitch, sample.speed_mps),
-            ready=state != "warming_up",
+            ready=state != "warming_up" and level != "poor",
             yaw_rate_dps=turning_dps(sample.yaw_rate_dps, sample.steering_deg, sample.speed_mps),
             eye_openness=sample.eye_openness,
         )
@@ -131,7 +133,9 @@ class DriveStream:
     def _reply(self, time_s: float | None, zone: str, probabilities: list, direction: list, state: str) -> Reply:
         reply: Reply = {"time_s": time_s, "zone": zone}
         reply.update(zip(self._columns, probabilities, strict=True))
-        reply.update(yaw_deg=direction[0], pitch_deg=direction[1], state=state)
+        reply.update(yaw_deg=direction[0], pitch_deg=direction[1], state=state, verdict=self.tracker.verdict.level)
+        if (verdict := self.tracker.verdict).level != self._level:
+            reply["reasons"], self._level = list(verdict.reasons), verdict.level
         return reply
 
     def _skip(self, kind: str, cause: str) -> Reply:

@@ -14,6 +14,7 @@ import polars as pl
 
 from gazewise.core.errors import InputError
 from gazewise.drive.cabin import Cabin
+from gazewise.drive.methods import METHODS
 from gazewise.drive.results import FIGURES
 from gazewise.files.exports import file_digest, write_table
 from gazewise.files.output import claimed, refuse_overwriting
@@ -21,10 +22,8 @@ from gazewise.files.tables import is_path, reading
 from gazewise.formats.column_maps import read_column_map
 from gazewise.formats.recordings import Recording, stem_of
 from gazewise.pipeline.answers import ANSWERS_FILE, Answers
-from gazewise.pipeline.corrections import take_up_corrections
-from gazewise.drive.methods import METHODS
 from gazewise.pipeline.consensus import study_doubts
-from gazewise.pipeline.teaching import Lessons, kept_lessons, moved_zones, save_cabin, taught
+from gazewise.pipeline.corrections import take_up_corrections
 from gazewise.pipeline.drive import DriveResult, analyze_log, analyze_video, check_image_format
 from gazewise.pipeline.options import DriveOptions
 from gazewise.pipeline.record import record_run, relative_to
@@ -32,6 +31,7 @@ from gazewise.pipeline.results import DRIVE_FILES, discard_drive, is_intact, kep
 from gazewise.pipeline.sources import PathLike
 from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, name_logs
 from gazewise.pipeline.tasks import judge_tasks
+from gazewise.pipeline.teaching import Lessons, kept_lessons, moved_zones, save_cabin, taught
 from gazewise.pipeline.workers import on_cluster, on_cores
 from gazewise.video.frames import is_video
 

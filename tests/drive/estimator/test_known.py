@@ -38,7 +38,9 @@ def test_they_teach_the_next_drive_in_the_same_seat():
     errors = []
     for seed in range(10):
         drive, half = scripted(seed, 6), 1800
-        lessons = estimate_zones(drive.log.select(slice(half)), SEDAN, known=a_second_of_each(drive.zone[:half])).lessons
+        lessons = estimate_zones(
+            drive.log.select(slice(half)), SEDAN, known=a_second_of_each(drive.zone[:half])
+        ).lessons
         later = drive.log.select(slice(half, None))
         later = replace(later, gaze_deg=later.gaze_deg + 20, head_deg=later.head_deg - 7)
         both = (estimate_zones(later, SEDAN, lessons=given) for given in (lessons, ()))
