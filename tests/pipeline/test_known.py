@@ -42,7 +42,7 @@ def test_each_log_of_a_study_gets_its_own_and_a_rerun_redoes_only_those_that_cha
         log_table(DRIVE).write_csv(log)
 
     def run(looks):
-        pl.DataFrame(looks).write_csv(known)
+        pl.DataFrame(looks, strict=False).write_csv(known)
         study = gazewise.analyze_study(logs, tmp_path / "out", known=known, report=False, jobs=1)
         return [(outcome.status, outcome.summary["known_s"]) for outcome in study.outcomes]
 
@@ -58,8 +58,8 @@ def test_a_study_learns_where_a_zone_lies_and_saves_the_cabin(tmp_path):
     drives = {f"p{seed}": gazewise.simulate_drive(4, 10, seed, cabin=car, case="busy") for seed in range(3)}
     for name, drive in drives.items():
         log_table(drive).write_csv(tmp_path / f"{name}.csv")
-    at_screen = drives["p0"].log.time_s[(drives["p0"].labels == moved.name) & ~drives["p0"].moving][:30]
-    known = {"log": ["p0"] * 30, "zone": [moved.name] * 30, "start_s": at_screen, "end_s": at_screen + 0.1}
+    at_screen = drives["p0"].log.time_s[(drives["p0"].labels == moved.name) & ~drives["p0"].moving][:60]
+    known = {"log": ["p0"] * 60, "zone": [moved.name] * 60, "start_s": at_screen, "end_s": at_screen + 0.1}
 
     def recall(output, **options):
         gazewise.analyze_study([tmp_path / f"{name}.csv" for name in drives], output, report=False, jobs=1, **options)

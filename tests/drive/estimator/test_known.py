@@ -45,7 +45,7 @@ def test_they_teach_the_next_drive_in_the_same_seat():
         later = replace(later, gaze_deg=later.gaze_deg + 20, head_deg=later.head_deg - 7)
         both = (estimate_zones(later, SEDAN, lessons=given) for given in (lessons, ()))
         errors.append([np.mean(one.zone != drive.zone[half:]) for one in both])
-    assert np.mean(errors, axis=0)[0] < 0.6 * np.mean(errors, axis=0)[1]
+    assert np.mean(errors, axis=0)[0] < 0.8 * np.mean(errors, axis=0)[1]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -16,7 +16,8 @@ from gazewise.drive.estimator.frames import UNTOLD
 from gazewise.drive.estimator.points import to_points
 from gazewise.drive.estimator.settings import OFFLINE
 
-ASTRAY_DEG = 25.0  # no car differs from its drawing by this much
+ASTRAY_DEG = 25.0  # few cars differ from their drawing by this much...
+WITNESSES, AGREED_DEG = 3, 10.0  # ...so it takes this many looks, this near each other, to show that one does
 ON_ROAD_DEG = 3.0  # a look this near the road's own spot is at the road...
 APART_DEG = 6.0  # ...if its zone is drawn further from there than this
 SHORTEST_LOOK_TICKS = 3  # a briefer look may be all saccade, and is not checked
@@ -51,10 +52,12 @@ def fit_believing(memory: np.ndarray, cabin: Cabin) -> tuple[Fit, list[Contradic
         return fit, []
     direction_deg, found, memory = _directions_deg(fit), [], memory.copy()
     road_deg = np.r_[fit.emissions["road"][:2], 1] @ fit.emissions["warp"]
-    for first, stop in _looks(memory["known"]):
-        zone, spot_deg = int(memory["known"][first]), np.median(direction_deg[first:stop], axis=0)
-        is_drawn = zone != cabin.other
-        is_astray = is_drawn and _beyond_deg(spot_deg, cabin, zone) > ASTRAY_DEG
+    looks = list(_looks(memory["known"]))
+    zones = memory["known"][[first for first, _ in looks]]
+    spots_deg = np.array([np.median(direction_deg[first:stop], axis=0) for first, stop in looks])
+    for (first, stop), zone, spot_deg in zip(looks, zones.tolist(), spots_deg, strict=True):
+        is_drawn, agreeing = zone != cabin.other, np.hypot(*(spots_deg[zones == zone] - spot_deg).T) < AGREED_DEG
+        is_astray = is_drawn and agreeing.sum() < WITNESSES and _beyond_deg(spot_deg, cabin, zone) > ASTRAY_DEG
         is_apart = not is_drawn or _beyond_deg(road_deg, cabin, zone) > APART_DEG
         if is_astray or (is_apart and zone != cabin.road and np.hypot(*(spot_deg - road_deg)) < ON_ROAD_DEG):
             span_s = memory["time_s"][[first, stop - 1]].tolist()
