@@ -22,7 +22,7 @@ from gazewise.video.frames import open_video, write_video
 AnyPath: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[int, int | None], None]  # frames done, and frames in all
 
-LOG_VERSION = 2  # raise it when the same video would give another log
+LOG_VERSION = 3  # raise it when the same video would give another log
 _FINGERPRINT_BYTES = 1 << 20
 
 

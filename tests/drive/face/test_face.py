@@ -2,19 +2,25 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import polars as pl
 import pytest
 from matplotlib.cbook import get_sample_data
+from scipy.spatial.transform import Rotation
 
+from gazewise.core.angles import to_angles
 from gazewise.core.errors import InputError
 from gazewise.drive.face import track
 from gazewise.drive.face.landmarks import Box
+from gazewise.drive.face.models import load_models
 from gazewise.drive.face.pose import to_camera_axes
+from gazewise.drive.face.search import cover_picture, find_faces
 from gazewise.drive.face.seats import find_seats
 from gazewise.formats.logs import read_log
+from gazewise.pipeline.drive import analyze_drive
 from gazewise.pipeline.face import log_from_video
 from gazewise.video.frames import open_video, write_video
 
@@ -79,12 +85,39 @@ def test_lowered_lids_lower_the_openness(tmp_path):
 
 def test_hidden_eyes_and_a_hidden_face(tmp_path):
     images = [PORTRAIT, painted((0, 0, 0)), painted((225, 150, 120)), np.zeros_like(PORTRAIT), PORTRAIT]
-    log = measure(tmp_path, np.repeat(images, 3, axis=0))[2::3]
+    log = measure(tmp_path, np.repeat(images, [3, 3, 3, 3, 9], axis=0))[2:15:3]
     assert (log["gaze_quality"] > 0.5).to_list() == [True, False, False, False, True]
-    assert log["gaze_quality"][1:4].max() < 0.1
+    assert log["gaze_quality"][1:4].max() == log["gaze_yaw_deg"][1:4].count() == 0
     assert log["eye_openness"][0] > 0.5
-    assert log["eye_openness"][3] is None
+    assert log["eye_openness"][1] is log["eye_openness"][3] is None
     assert log["head_yaw_deg"].is_null().to_list() == [False, False, False, True, False]
+
+
+def test_tiny_eyes_leave_the_head_and_the_verdict_says_so(tmp_path):
+    sways = [pushed(PORTRAIT, [NOSE], (shift, 0), 70) for shift in range(-10, 10)]
+    log = measure(tmp_path, [cv2.resize(image, (80, 80), interpolation=cv2.INTER_AREA) for image in sways])
+    assert (log["head_yaw_deg"].count(), log["gaze_yaw_deg"].count(), log["eye_openness"].count()) == (20, 0, 0)
+    assert "Only head pose" in " ".join(analyze_drive(tmp_path / "out/log.csv").summary["verdict"]["reasons"])
+
+
+@pytest.mark.parametrize("place", [(15, 360), (1265, 360), (640, 20), (1250, 695)])
+def test_a_small_face_that_the_edge_cuts_is_found(tmp_path, place):
+    shrink = np.column_stack([0.35 * np.eye(2), place - 0.35 * np.array(NOSE)])
+    log = measure(tmp_path, [cv2.warpAffine(PORTRAIT, shrink, (1280, 720), borderValue=(90, 90, 90))] * 3)
+    assert np.abs(log.select("face_x_px", "face_y_px").to_numpy() - place).max() < 15
+
+
+@pytest.mark.parametrize(("turn_deg", "yaws_deg"), [(45, [55]), (-45, [-55]), (15, [])])
+def test_a_face_that_the_mesh_denies_counts_only_as_a_profile(turn_deg, yaws_deg):
+    models = load_models()
+
+    def denying(image):
+        points = models.mesh(image)[0].reshape(-1, 3) - (96, 96, 0)
+        return Rotation.from_euler("y", turn_deg, degrees=True).apply(points) + np.array([96, 96, 0]), [-5]
+
+    denying.side_px = models.mesh.side_px
+    faces = find_faces(replace(models, mesh=denying), PORTRAIT, cover_picture(400, 400))
+    assert [to_angles(face.axes[2])[0] for face in faces] == pytest.approx(yaws_deg)
 
 
 def test_a_face_that_points_at_the_camera_from_the_side_is_turned():

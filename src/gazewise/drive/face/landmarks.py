@@ -1,5 +1,6 @@
 """Running the three models: faces in an image, the mesh of a face, and the outline of an eye."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +12,7 @@ from gazewise.video.networks import Network
 RIGHT_EYE, LEFT_EYE = [33, 133], [263, 362]
 # The crops that the models were trained on, as multiples of a face's box and of an eye's width.
 FACE_CROP, EYE_CROP = 1.5, 2.3
-MIN_DETECTION_LOGIT = 0.4  # a probability of 0.6, as MediaPipe uses
+MIN_DETECTION_LOGIT = -1.5  # low, as cut and turned faces score little; the mesh has to confirm each
 _ANCHOR_STRIDE_PX = 4
 
 
@@ -53,41 +54,27 @@ def _unit(start: np.ndarray, end: np.ndarray) -> complex:
     return step / abs(step) if step else 1
 
 
-def detect_faces(detector: Network, image: np.ndarray) -> list[Box]:
-    """Every face in the image, the surest first."""
-    height, width = image.shape[:2]
+def detect_faces(detector: Network, image: np.ndarray, region: Box) -> Iterator[tuple[Box, float]]:
+    """What may be faces in this region, each with its logit. One face gives several."""
     side = detector.side_px
-    scale = max(width, height) / side
-    skip = max(1, int(scale / 2))  # averaging every pixel of a large frame costs more than the model does
-    small = cv2.resize(image, (max(1, width // skip), max(1, height // skip)), interpolation=cv2.INTER_LINEAR)
-    small = cv2.resize(
-        small, (max(1, round(width / scale)), max(1, round(height / scale))), interpolation=cv2.INTER_AREA
-    )
-    top, left = (side - small.shape[0]) // 2, (side - small.shape[1]) // 2
-    square = np.zeros((side, side, 3), np.uint8)
-    square[top : top + small.shape[0], left : left + small.shape[1]] = small
-    offsets, logits = detector(square)
-
-    faces: list[Box] = []
-    for anchor in sorted(np.flatnonzero(logits > MIN_DETECTION_LOGIT), key=lambda anchor: -logits[anchor]):
-        centre, size, right_eye, left_eye = offsets.reshape(len(logits), -1, 2)[anchor, :4]
+    # Averaging every pixel of a large frame costs more than the model does, so four stand for each.
+    pixels, back = region.crop(image, 2 * side)
+    offsets, logits = detector(cv2.resize(pixels, (side, side), interpolation=cv2.INTER_AREA))
+    for anchor in np.flatnonzero(logits > MIN_DETECTION_LOGIT):
+        centre, size, right_eye, left_eye, _, mouth = offsets.reshape(len(logits), -1, 2)[anchor, :6]
         row, column = divmod(int(anchor), side // _ANCHOR_STRIDE_PX)
-        place = complex(*centre) + complex(column + 0.5, row + 0.5) * _ANCHOR_STRIDE_PX - complex(left, top)
-        face = Box(place * scale, float(size.max()) * scale, _unit(right_eye, left_eye))
-        if all(abs(face.centre - other.centre) > other.side / 2 for other in faces):
-            faces.append(face)
-    return faces
+        place = to_image(2 * (centre + (np.array([column, row]) + 0.5) * _ANCHOR_STRIDE_PX), back)
+        across = 1j * _unit(mouth, (right_eye + left_eye) / 2)  # in profile, the two eyes give no line
+        yield Box(complex(*place), float(size.max()) * region.side / side, across), float(logits[anchor])
 
 
-def fit_mesh(model: Network, image: np.ndarray, face: Box) -> np.ndarray | None:
-    """(468, 3) points in pixels, z growing away from the camera; None if no face is there."""
+def fit_mesh(model: Network, image: np.ndarray, face: Box) -> tuple[np.ndarray, float]:
+    """(468, 3) points in pixels, z growing away from the camera, and the logit that a face is there."""
     box = face.grown(FACE_CROP)
     pixels, back = box.crop(image, model.side_px)
     points, logit = model(pixels)
-    if logit[0] < 0:
-        return None
     points = points.reshape(-1, 3)
-    return np.column_stack([to_image(points[:, :2], back), points[:, 2] * box.side / model.side_px])
+    return np.column_stack([to_image(points[:, :2], back), points[:, 2] * box.side / model.side_px]), float(logit[0])
 
 
 def box_around(mesh: np.ndarray) -> Box:

@@ -1,24 +1,28 @@
 """A driver's video to a table with a log's columns: find the driver's seat, follow that face, read its pose."""
 
-from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
 
 from gazewise.core.angles import to_angles
 from gazewise.core.errors import about
-from gazewise.drive.face.landmarks import LEFT_EYE, RIGHT_EYE, Box, box_around, detect_faces, fit_eye, fit_mesh
+from gazewise.drive.face.eyes import SIGHTING, read_eyes, sight_eye
+from gazewise.drive.face.landmarks import LEFT_EYE, RIGHT_EYE, Box, fit_eye
 from gazewise.drive.face.models import FaceModels
-from gazewise.drive.face.pose import eye_direction, eye_openness, eye_quality, head_axes, to_camera_axes
-from gazewise.drive.face.seats import MAX_SAMPLES, Seats, Side, find_seats
+from gazewise.drive.face.pose import to_camera_axes
+from gazewise.drive.face.search import Face, cover_picture, find_faces, refit_face
+from gazewise.drive.face.seats import MAX_SAMPLES, REACH, Place, Seats, Side, find_seats
 from gazewise.video.frames import Video
 
 Progress = Callable[[int, int | None], None]
 
-SAMPLE_S = 0.5
+SAMPLE_S, MIN_SAMPLES = 2.0, 20  # between the frames that are searched for seats, unless that gives too few
 SURVEY_SHARE = 0.2  # of the time that the two passes take, for the progress bar
-_NO_FACE = (np.nan,) * 10 + (0.0,)
+SEARCH_SIZES = 2 * REACH + 2  # the side of the square around a seat in which its face is looked for, in face sizes
+
+_ROW = np.dtype([("time_s", "f8"), ("head", "f4", 3), ("place_px", "f4", 2), ("size_px", "f4"), ("eyes", SIGHTING, 2)])
+_NO_FACE = (np.nan,) * 4
 
 
 def track_driver(
@@ -33,59 +37,48 @@ def track_driver(
     samples = _survey(video, models, lambda done: advance(done * SURVEY_SHARE))
     with about(video.path):
         seats = find_seats(samples, side, likely_side)
-    rows, face = array("d"), None
-    for frame in video:
-        mesh = _follow(frame.image, face, seats, models)
-        face = None if mesh is None else box_around(mesh)
-        rows.append(frame.time_s)
-        rows.extend(_NO_FACE if mesh is None or face is None else _measure(frame.image, mesh, face, models))
-        advance((video.frame_count or 0) * SURVEY_SHARE + (frame.index + 1) * (1 - SURVEY_SHARE))
-    return _as_log(np.array(rows).reshape(-1, 1 + len(_NO_FACE)), video)
+    surveyed = (video.frame_count or 0) * SURVEY_SHARE
+    rows = _follow(video, models, seats, lambda done: advance(surveyed + done * (1 - SURVEY_SHARE)))
+    return _as_log(np.fromiter(rows, _ROW), video)
 
 
-def _survey(video: Video, models: FaceModels, advance: Callable[[float], None]) -> list[list[Box]]:
-    samples, step = [], max(1, round(SAMPLE_S * video.rate_hz), (video.frame_count or 0) // MAX_SAMPLES + 1)
+def _survey(video: Video, models: FaceModels, advance: Callable[[float], None]) -> list[list[Place]]:
+    count = video.frame_count or round(MIN_SAMPLES * video.rate_hz)  # a header may give no length
+    step = max(min(round(SAMPLE_S * video.rate_hz), count // MIN_SAMPLES), count // MAX_SAMPLES + 1)
+    samples, regions = [], cover_picture(video.width, video.height)
     for frame in video:
         if frame.index % step == 0:
-            samples.append(detect_faces(models.detector, frame.image))
+            samples.append([Place(face.centre, face.side) for face in find_faces(models, frame.image, regions)])
             advance(frame.index)
-        if len(samples) > MAX_SAMPLES:  # the header gave no length
+        if len(samples) > MAX_SAMPLES:
             samples, step = samples[::2], 2 * step
     return samples
 
 
-def _follow(image: np.ndarray, face: Box | None, seats: Seats, models: FaceModels) -> np.ndarray | None:
-    """The driver's mesh: from where the face last was or, failing that, from a fresh search."""
-    if face and (mesh := fit_mesh(models.mesh, image, face)) is not None and seats.holds(box_around(mesh)):
-        return mesh
-    face = seats.pick(detect_faces(models.detector, image))
-    mesh = fit_mesh(models.mesh, image, face) if face else None
-    # The detector's box is rough, and would shift the first pose.
-    return None if mesh is None else fit_mesh(models.mesh, image, box_around(mesh))
+def _follow(video: Video, models: FaceModels, seats: Seats, advance: Callable[[float], None]) -> Iterator[tuple]:
+    """Each frame's row. The face is fitted where it last was or, failing that, looked for around its seat."""
+    face, region = None, Box(seats.driver.centre, SEARCH_SIZES * seats.driver.side)
+    for frame in video:
+        face = refit_face(models, frame.image, face) if face else None
+        if not (face and seats.holds(face)):
+            face = seats.pick(find_faces(models, frame.image, [region]))
+        yield frame.time_s, *(_measure(frame.image, face, models) if face else _NO_FACE)
+        advance(frame.index + 1)
 
 
-def _measure(image: np.ndarray, mesh: np.ndarray, face: Box, models: FaceModels) -> tuple[float, ...]:
-    """The head's and the gaze's vectors, the face's place and size, the eyes' openness and the gaze's quality."""
-    axes = head_axes(mesh)
-    gaze, qualities, openness = np.zeros(3), [], np.nan
-    for corners, outwards in ((RIGHT_EYE, 1), (LEFT_EYE, -1)):
-        eye = fit_eye(models.iris, image, mesh, corners)
-        qualities.append(eye_quality(eye))
-        openness = np.fmax(openness, eye_openness(eye))  # the driver sees while either eye is open
-        # The nose hides the eye on the side that the head turns to.
-        in_view = min(1, max(0.05, 1 - outwards * axes[2, 0] / 0.7))
-        gaze += qualities[-1] * in_view * eye_direction(eye, mesh, axes, corners)
-    quality = (max(qualities) + sum(qualities) / 2) / 2  # one good eye is most of the answer
-    place = face.centre.real, face.centre.imag, face.side
-    return *axes[2], *(gaze if quality else gaze * np.nan), *place, openness, quality
+def _measure(image: np.ndarray, face: Face, models: FaceModels) -> tuple:
+    eyes = [sight_eye(fit_eye(models.iris, image, face.mesh, at), face, at, image) for at in (RIGHT_EYE, LEFT_EYE)]
+    return face.axes[2], (face.centre.real, face.centre.imag), face.side, eyes
 
 
 def _as_log(rows: np.ndarray, video: Video) -> pl.DataFrame:
-    time_s, head, gaze, place, side, openness, quality = np.split(rows, [1, 4, 7, 9, 10, 11], axis=1)
-    head_deg, gaze_deg = (to_angles(to_camera_axes(each, place, video.width, video.height)) for each in (head, gaze))
+    eyes = read_eyes(rows["eyes"], video.rate_hz)
+    gaze_deg, head_deg = (
+        to_angles(to_camera_axes(each, rows["place_px"], video.width, video.height))
+        for each in (eyes.gaze, rows["head"])
+    )
     names = ["time_s", "gaze_yaw_deg", "gaze_pitch_deg", "gaze_quality", "head_yaw_deg", "head_pitch_deg"]
     names += ["eye_openness", "face_x_px", "face_y_px", "face_size_px"]
-    values = np.hstack(
-        [time_s.round(6), np.hstack([gaze_deg, quality, head_deg, openness]).round(3), place.round(), side.round()]
-    )
+    measures = np.column_stack([gaze_deg, eyes.quality, head_deg, eyes.openness]).round(3)
+    values = np.column_stack([rows["time_s"].round(6), measures, rows["place_px"].round(), rows["size_px"].round()])
     return pl.DataFrame(values, schema=names, orient="row").fill_nan(None)
