@@ -155,3 +155,39 @@ def test_a_calibration_that_is_not_sound_is_refused(tmp_path, change, words):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(gazewise.InputError, match=rf"driver\.json: .*{words}"):
         gazewise.read_calibration(path)
+
+
+def test_the_verdict_follows_the_last_minutes():
+    log, tracker, levels = gazewise.simulate_drive(12, 10, 3).log, gazewise.DriveTracker(), {}
+    for time_s, gaze, quality, head in zip(log.time_s, log.gaze_deg, log.quality, log.head_deg, strict=True):
+        if not 240 < time_s < 420 or time_s % 10 < 1:  # for three minutes, nine rows in ten are missing
+            tracker.update(time_s, gaze, quality, head)
+            levels[round(time_s)] = tracker.verdict
+    assert [levels[second].level for second in (5, 230, 420, 715)] == ["poor", "good", "poor", "good"]
+    assert "warming up" in levels[5].reasons[0]
+    assert "Tracking was lost" in levels[420].reasons[0]
+
+
+def test_poor_data_raises_no_distraction_alert_live():
+    drive = gazewise.simulate_drive(5, 10, 3, case="phone")
+    exchanged = gazewise.DriveLog(drive.log.time_s, drive.log.gaze_deg[:, ::-1], drive.log.head_deg[:, ::-1])
+    sound, faulty = (gazewise.analyze_drive(log, live=True) for log in (drive.log, exchanged))
+    assert faulty.verdict.level == "poor"
+    assert [len(one.alerts.filter(one.alerts["alert"] != "tracking_lost")) > 0 for one in (sound, faulty)] == [1, 0]
+
+
+def test_a_look_that_the_tracker_is_told_of_lasts_the_drive_and_is_saved(tmp_path):
+    """Looks at the screen are called `other`, which only being told could bring about."""
+    drive, tracker, said = gazewise.simulate_drive(14, 10, 1), gazewise.DriveTracker(), []
+    log, at_screen = drive.log, (drive.labels == "center_stack") & ~drive.moving
+    for at, frame in enumerate(zip(log.time_s, log.gaze_deg, log.quality, log.head_deg, strict=True)):
+        said.append(tracker.update(*frame).zone)
+        if at == 1800:
+            assert any([tracker.tell("other", t - 0.01, t + 0.01) for t in log.time_s[:at][at_screen[:at]]])
+            tracker.save(tmp_path / "tracker.json")
+            tracker = gazewise.DriveTracker.load(tmp_path / "tracker.json")
+    late = np.array(said)[at_screen & (log.time_s > 600)]
+    assert np.mean(late == "other") > 0.7
+    assert not tracker.tell("road", -10, -5)
+    with pytest.raises(gazewise.InputError, match="'mirror' is not a zone"):
+        tracker.tell("mirror", 0, 1)

@@ -64,3 +64,22 @@ def test_missing_rows_count_as_empty_rows_do():
         verdict = estimate_zones(gappy, SEDAN).verdict
         assert verdict.level == "poor"
         assert verdict.reasons[0] in {f"Tracking was lost for {share}% of the time." for share in range(69, 73)}
+
+
+def test_a_display_on_the_road_is_named_as_confusable_and_has_the_lowest_confidence():
+    cabin = gazewise.Cabin("hud", (*SEDAN.zones, gazewise.Zone.box("hud", (-4, 4), (-5, -2), "driving", 0.1)))
+    verdict = estimate_zones(log_of(cabin=cabin), cabin).verdict
+    assert verdict.confusable[0] == ("road", "hud")
+    assert verdict.zone_confidence["hud"] < verdict.zone_confidence["center_stack"] - 0.15
+    assert not estimate_zones(log_of(case="multi_camera"), SEDAN).verdict.confusable
+
+
+def test_the_range_mostly_holds_the_true_share_of_time_off_the_road():
+    held, widths = [], []
+    for seed, case in enumerate(["single_camera", "webcam", "natural", "head_only", "phone", "bends"] * 4):
+        drive = gazewise.simulate_drive(4, 10, seed, case=case)
+        low, high = gazewise.analyze_drive(drive.log).summary["verdict"]["off_road_pct_range"]
+        held.append(low <= 100 * np.mean(drive.labels != "road") <= high)
+        widths.append(high - low)
+    assert np.mean(held) >= 0.8
+    assert np.median(widths) < 12
