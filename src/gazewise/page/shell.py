@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
+from markupsafe import Markup
 
 from gazewise.files.output import atomic
 
@@ -55,6 +56,18 @@ def clock(seconds: float) -> str:
     return f"{hours} h {rest // 60:02d} min" if hours else f"{rest // 60} min {rest % 60:02d} s"
 
 
+def stopwatch(seconds: float) -> str:
+    """A time from the start, to a tenth of a second: 1:05.3, or 2:01:05.3."""
+    minutes, tenths = divmod(round(abs(seconds) * 10), 600)
+    whole = f"{minutes // 60}:{minutes % 60:02d}" if minutes >= 60 else minutes
+    return f"{'-' * (seconds <= -0.05)}{whole}:{tenths / 10:04.1f}"
+
+
+def _breakable(name: object) -> Markup:
+    """A long name may wrap at its underscores."""
+    return Markup("_<wbr>").join(shown(name).split("_"))
+
+
 def _data_address(figure: "Figure") -> str:
     from gazewise.page.style import figure_style
 
@@ -75,5 +88,6 @@ def _environment(folder: Path) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"heading": heading, "shown": shown, "clock": clock, "data_address": _data_address}
+    environment.filters |= {"heading": heading, "shown": shown, "clock": clock}
+    environment.filters |= {"breakable": _breakable, "data_address": _data_address}
     return environment

@@ -74,7 +74,7 @@ class DriveResult(DriveTables):
             if report:
                 from gazewise.report.drive import write_report
 
-                write_report(self, folder / "report.html")
+                write_report(self, folder / "report.html", in_study=run is not None)
             if figures:
                 from gazewise.report.figures import save_figure
 

@@ -17,7 +17,7 @@ from gazewise.drive.cabin import Cabin
 from gazewise.drive.methods import METHODS
 from gazewise.drive.results import FIGURES
 from gazewise.files.exports import file_digest, write_table
-from gazewise.files.output import claimed, refuse_overwriting
+from gazewise.files.output import atomic, claimed, refuse_overwriting
 from gazewise.files.tables import is_path, reading
 from gazewise.formats.column_maps import read_column_map
 from gazewise.formats.recordings import Recording, stem_of
@@ -33,6 +33,7 @@ from gazewise.pipeline.study_logs import STUDY_FILES, find_logs, is_side_table, 
 from gazewise.pipeline.tasks import judge_tasks
 from gazewise.pipeline.teaching import Lessons, kept_lessons, moved_zones, save_cabin, taught
 from gazewise.pipeline.workers import on_cluster, on_cores
+from gazewise.report.methods import methods_text
 from gazewise.video.frames import is_video
 
 Progress: TypeAlias = Callable[[int, int | None], None]  # done, and how many in all
@@ -306,9 +307,12 @@ def _write(study: StudyResult, output: Path, report: bool) -> None:
     write_table(study.measures, output / "study.csv")
     if len(study.nhtsa):
         write_table(study.nhtsa, output / "nhtsa.csv")
+    drives = {outcome.folder.name: outcome.summary for outcome in study.outcomes if outcome.summary}
+    errors = {each.folder.name: (each.error or "").replace(f"{each.log.parent}{os.sep}", "") for each in study.failures}
+    methods = methods_text(drives, errors, study.measures)
+    with atomic(output / "study_methods.txt") as scratch:
+        scratch.write_text(methods, encoding="utf-8", errors="replace")
     if report:
         from gazewise.report.study import write_index
 
-        drives = {outcome.folder.name: outcome.summary for outcome in study.outcomes if outcome.summary}
-        errors = [(outcome.error or "").replace(f"{outcome.log.parent}{os.sep}", "") for outcome in study.failures]
-        write_index(output / "index.html", drives, errors, study.measures, study.nhtsa)
+        write_index(output / "index.html", drives, errors, study.measures, study.nhtsa, methods)

@@ -15,7 +15,7 @@ from gazewise.formats.recordings import stem_of
 from gazewise.pipeline.results import read_summary
 from gazewise.video.frames import is_video
 
-STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "index.html")
+STUDY_FILES = ("study.csv", "study_zones.csv", "nhtsa.csv", "study_methods.txt", "index.html")
 MAX_LOGS = 100_000
 _LARGE_BYTES = 2 << 20  # more than windows or labels take when they are zipped
 

@@ -1,6 +1,7 @@
 """The figures of a drive and of a study, as Matplotlib figures that need no display."""
 
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,8 @@ from gazewise.page.style import FAINT, INK, figure_style
 from gazewise.report.colours import zone_colours
 from gazewise.report.lanes import lanes_of
 
+_PANEL_IN = 4.3  # the text of a panel this wide is legible on a phone
+_LABEL_CHARACTERS = 58  # fit across it
 _CLOUD_POINTS = 9000  # more only darken the picture
 _LONGEST_SHOWN_S = 5.0
 _TIMELINE_STEPS = 1500
@@ -38,6 +41,16 @@ def _axes(figure: Figure, left: float, bottom: float, right: float, top: float) 
     return figure.add_axes((left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height))
 
 
+def _panels(height: float, lefts: Sequence[float], bottom: float, only: int | None) -> tuple[Figure, dict[int, Axes]]:
+    """Panels side by side, with these margins in inches; or `only` one of them, which a page can place itself."""
+    numbers = range(len(lefts)) if only is None else [only]
+    figure, after = Figure((_PANEL_IN * len(numbers), height)), len(numbers) - 1
+    return figure, {
+        number: _axes(figure, at * _PANEL_IN + lefts[number], bottom, (after - at) * _PANEL_IN + 0.15, 0.3)
+        for at, number in enumerate(numbers)
+    }
+
+
 def _short(name: str) -> str:
     return name if len(name) <= 22 else name[:21] + "\N{HORIZONTAL ELLIPSIS}"
 
@@ -47,8 +60,8 @@ def _room_for(names: Sequence[str]) -> float:
 
 
 @figure_style()
-def gaze_figure(drive: DriveTables) -> Figure:
-    """The gaze cloud over the cabin, as the tracker gave it and after calibration."""
+def gaze_figure(drive: DriveTables, only: int | None = None) -> Figure:
+    """The gaze cloud over the cabin, as the tracker gave it and after calibration. One panel alone has no legend."""
     log, estimate, colours = drive.log, drive.estimate, zone_colours(drive.cabin.labels)
     has_gaze = np.isfinite(log.gaze_deg[:, 0]).any()
     raw_deg = log.gaze_deg if has_gaze else log.head_deg
@@ -60,14 +73,12 @@ def gaze_figure(drive: DriveTables) -> Figure:
     low, high = extent.min(axis=0) - 5, extent.max(axis=0) + 5
 
     names = drive.cabin.labels[:-1]
-    columns = min(len(names), int(10.4 / (0.45 + _room_for(names))))
-    rows = -(-len(names) // columns)
-    bottom, panel = 0.6 + 0.2 * rows, 4.65
-    height = np.clip(panel * (high - low)[1] / (high - low)[0], 2.2, 4)
-    figure = Figure((10.8, bottom + height + 0.3))
+    rows = -(-len(names) // int(2 * _PANEL_IN / (0.5 + _room_for(names)))) if only is None else 0
+    bottom, height = 0.5 + 0.22 * rows, np.clip((_PANEL_IN - 0.7) * (high - low)[1] / (high - low)[0], 2.0, 3.2)
+    figure, panels = _panels(bottom + height + 0.3, (0.55, 0.55), bottom, only)
     titles = f"Before: the tracker's {'gaze' if has_gaze else 'head'} angles", "After calibration"
-    for left, cloud, title in zip((0.6, 5.95), clouds, titles, strict=True):
-        axes = _axes(figure, left, bottom, 10.8 - left - panel, 0.3)
+    for panel, axes in panels.items():
+        cloud, title = clouds[panel], titles[panel]
         for zone in drive.cabin.zones:
             colour = colours[zone.name]
             axes.add_patch(
@@ -75,11 +86,12 @@ def gaze_figure(drive: DriveTables) -> Figure:
             )
         for number, colour in enumerate(to_rgba_array(list(colours.values()), 0.45)):
             points = cloud[estimate.zone[seen] == number]
-            axes.plot(*points.T, "o", color=colour, markersize=1.7, markeredgewidth=0, rasterized=True)
+            axes.plot(*points.T, "o", color=colour, markersize=1.5, markeredgewidth=0, rasterized=True)
         axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), title=title, xlabel="Yaw (°, right is positive)")
         axes.set_ylabel("Pitch (°)", labelpad=0)
-    handles = [Patch(color=colours[name]) for name in names]
-    figure.legend(handles, list(map(_short, names)), loc="lower center", ncols=-(-len(names) // rows), handlelength=0.9)
+    if rows:
+        handles, columns = [Patch(color=colours[name]) for name in names], -(-len(names) // rows)
+        figure.legend(handles, list(map(_short, names)), loc="lower center", ncols=columns, handlelength=0.9)
     return figure
 
 
@@ -99,7 +111,7 @@ def timeline_figure(drive: DriveTables) -> Figure:
     edges_s = np.linspace(0, duration_s, _TIMELINE_STEPS + 1)
     for row, lane in enumerate(lanes):
         share = lane.share(edges_s)
-        heights = np.where(share > 1e-9, np.maximum(share, 0.12 if lane.group == "zones" else 1), 0)
+        heights = np.where(share > 1e-9, np.maximum(share, 0.12 if lane.group in ("looks", "zones") else 1), 0)
         axes.axhspan(-row, 0.8 - row, color="#f4f6f8", linewidth=0)
         axes.stairs(0.8 * heights - row, edges_s / 60, baseline=-row, fill=True, color=lane.colour, linewidth=0)
     axes.set_yticks(0.4 - np.arange(len(lanes)), list(map(_short, names)))
@@ -110,14 +122,19 @@ def timeline_figure(drive: DriveTables) -> Figure:
 
 
 @figure_style()
-def durations_figure(drive: DriveTables) -> Figure:
+def durations_figure(drive: DriveTables, only: int | None = None) -> Figure:
     """How long looks away from the road last: all together, and glances zone by zone."""
-    colours = zone_colours(drive.cabin.labels)
-    away = drive.glances.filter(pl.col("role") != "road").partition_by("zone", as_dict=True)
-    names = [name for name in drive.cabin.labels if (name,) in away]
-    figure = Figure((10.8, max(2.8, 0.8 + 0.2 * len(names))))
+    away = drive.glances.filter(pl.col("role") != "road")
+    names = [name for name in drive.cabin.labels if name in away["zone"]]
+    figure, panels = _panels(max(2.6, 0.8 + 0.2 * len(names)), (0.55, _room_for(names or [""])), 0.5, only)
+    if 0 in panels:
+        _draw_looks(panels[0], drive)
+    if 1 in panels:
+        _draw_glances(panels[1], drive, names)
+    return figure
 
-    axes = _axes(figure, 0.6, 0.5, 5.6, 0.3)
+
+def _draw_looks(axes: Axes, drive: DriveTables) -> None:
     seconds = off_road_glances(drive.glances)["duration_s"].to_numpy()
     edges_s = np.linspace(0, _LONGEST_SHOWN_S + 0.2, 27)
     counts = np.histogram(np.minimum(seconds - 1e-4, _LONGEST_SHOWN_S + 0.1), edges_s)[0]
@@ -130,18 +147,20 @@ def durations_figure(drive: DriveTables) -> Figure:
     axes.grid(axis="y")
     axes.axvline(LONG_GLANCE_S, color=FAINT, linestyle="--", linewidth=0.8)
 
-    axes = _axes(figure, 5.5 + _room_for(names or [""]), 0.5, 0.1, 0.3)
+
+def _draw_glances(axes: Axes, drive: DriveTables, names: list[str]) -> None:
+    colours = zone_colours(drive.cabin.labels)
     for row, name in enumerate(names):
-        low, first, median, third, high = np.percentile(away[name,]["duration_s"], [5, 25, 50, 75, 95])
+        seconds = drive.glances.filter(zone=name)["duration_s"]
+        low, first, median, third, high = np.percentile(seconds, [5, 25, 50, 75, 95])
         axes.plot([low, high], [row, row], color=colours[name], linewidth=1.2)
         axes.plot([first, third], [row, row], color=colours[name], linewidth=9, solid_capstyle="butt")
         axes.plot(median, row, "o", color="white", markeredgecolor=INK, markersize=4.5, markeredgewidth=0.8)
     axes.set_yticks(range(len(names)), list(map(_short, names)))
     axes.axvline(LONG_GLANCE_S, color=FAINT, linestyle="--", linewidth=0.8)
-    axes.set(title="Glances by zone", xlabel="Duration (s): median, quartiles, 5th to 95th percentile")
+    axes.set(title="Glances by zone", xlabel="Duration (s): median, middle 50% and 90%")
     axes.set(ylim=(max(1, len(names)) - 0.4, -0.6), xlim=(0, max(2.5, axes.get_xlim()[1])))
     axes.grid(axis="x")
-    return figure
 
 
 def transitions_figure(drive: DriveTables) -> Figure:
@@ -165,8 +184,8 @@ def confusion_figure(matrix: np.ndarray, labels: Sequence[str], title: str = "")
 @figure_style()
 def _matrix_figure(counts: np.ndarray, names: Sequence[str], title: str, rows: str, columns: str) -> Figure:
     shares = 100 * counts / np.maximum(1, counts.sum(axis=1, keepdims=True))
-    room, side = _room_for(names), max(3.0, 0.28 * len(names))
-    figure = Figure((room + 0.4 + 1.25 * side, 0.7 * room + 0.6 + side))
+    room, side = _room_for(names), max(2.5, 0.27 * len(names))
+    figure = Figure((room + 0.4 + 1.05 * side, 0.7 * room + 0.6 + side))
     axes = _axes(figure, room + 0.3, 0.7 * room + 0.3, 0.1, 0.3)
     edges = np.arange(len(names) + 1) - 0.5
     axes.pcolormesh(edges, edges, shares, cmap=_BLUES, vmin=0, vmax=100, edgecolors="#e3e7ec", linewidth=0.5)
@@ -174,7 +193,7 @@ def _matrix_figure(counts: np.ndarray, names: Sequence[str], title: str, rows: s
         for row, column in np.argwhere(counts):
             share = shares[row, column]
             text, colour = f"{share:.0f}" if share >= 1 else "<1", "white" if share > 70 else INK
-            axes.text(column, row, text, color=colour, ha="center", va="center", size=8)
+            axes.text(column, row, text, color=colour, ha="center", va="center")
     short = list(map(_short, names))
     axes.set_xticks(range(len(names)), short, rotation=40, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(names)), short)
@@ -185,27 +204,24 @@ def _matrix_figure(counts: np.ndarray, names: Sequence[str], title: str, rows: s
 
 
 @figure_style()
-def study_figure(measures: pl.DataFrame) -> Figure:
-    """A dot for each drive in each task, with their mean."""
-    by = [name for name in ("task", "condition") if name in measures.columns]
-    groups = measures.partition_by(by, as_dict=True)
-    groups = dict(list(groups.items())[:30])
-    names = [", ".join(str(part) for part in key if part is not None) for key in groups]
-    figure, room = Figure((10.8, 0.9 + 0.4 * len(names))), _room_for(names)
-    width = (10.8 - room) / 2
-    panels = {"off_road_pct": "Eyes off the road (% of known time)", "mean_off_road_s": "Mean look away (s)"}
-    for index, (column, title) in enumerate(panels.items()):
-        axes = _axes(figure, room + index * width, 0.35, (1 - index) * width + 0.35, 0.35)
-        for row, group in enumerate(groups.values()):
-            values = group[column].drop_nulls().to_numpy()
-            spread = 0.25 * np.sin(2.4 * np.arange(len(values)))  # so that equal values do not hide each other
-            axes.plot(
-                values, row + spread, "o", color="#1d4f91", alpha=0.45, markeredgewidth=0, rasterized=len(values) > 500
-            )
-            axes.vlines(values.mean() if len(values) else [], row - 0.35, row + 0.35, color=INK, zorder=3)
-        axes.set_yticks(range(len(names)), [""] * len(names) if index else list(map(_short, names)))
-        axes.set(title=title, ylim=(len(names) - 0.5, -0.5), xlim=(0, 1.08 * axes.get_xlim()[1]))
-        axes.grid(axis="x")
+def study_figure(groups: Mapping[str, pl.DataFrame], column: str, title: str) -> Figure:
+    """A dot for each row of each group, with their mean. Labels stand above the dots, and are never cut short."""
+    labels = [textwrap.wrap(label, _LABEL_CHARACTERS) for label in groups]
+    feet_in = np.cumsum([0.15 * len(lines) + 0.42 for lines in labels])
+    figure = Figure((_PANEL_IN, feet_in[-1] + 0.6))
+    axes = _axes(figure, 0.15, 0.3, 1.35, 0.3)
+    for lines, foot_in, group in zip(labels, feet_in, groups.values(), strict=True):
+        values, row = group[column].drop_nulls().to_numpy(), foot_in - 0.2
+        spread = 0.07 * np.sin(2.4 * np.arange(len(values)))  # so that equal values do not hide each other
+        dots = {"color": "#1d4f91", "alpha": 0.45, "markeredgewidth": 0, "rasterized": len(values) > 500}
+        axes.plot(values, row + spread, "o", clip_on=False, **dots)  # type: ignore[arg-type]
+        axes.vlines(values.mean() if len(values) else [], row - 0.11, row + 0.11, color=INK, zorder=3)
+        axes.text(0, row - 0.13, "\n".join(lines), transform=axes.get_yaxis_transform(), va="bottom")
+        mean = f"mean {values.mean():.{1 if column.endswith('pct') else 2}f}, " if len(values) else ""
+        axes.text(1.03, row, f"{mean}n = {len(values)}", transform=axes.get_yaxis_transform(), va="center", color=FAINT)
+    axes.set(title=title, ylim=(feet_in[-1], 0), yticks=[], xlim=(0, 1.03 * axes.get_xlim()[1]))
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
     return figure
 
 

@@ -8,7 +8,9 @@ import polars as pl
 
 from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, WARMING_UP
 from gazewise.drive.results import DriveTables
-from gazewise.glances.detect import LONGEST_BLINK_S, frame_ends
+from gazewise.formats.recordings import columns_for
+from gazewise.glances.detect import LONGEST_BLINK_S, frame_ends, off_road_glances, seconds_before, spans_of
+from gazewise.glances.motion import moving_spans
 from gazewise.report.colours import zone_colours
 
 ALERT_NAMES = {
@@ -20,8 +22,9 @@ ALERT_NAMES = {
     "sleep": "Sleep",
     "tracking_lost": "Tracking lost",
 }
-_ALERT_COLOUR, _TASK_COLOUR, _STATE_COLOUR = "#e4572e", "#1d4f91", "#8792a2"
-_MOST_TASK_LANES = 6
+LOOKS_AWAY, LOST_DATA, SHUT, STOPPED = "Looks away", "Lost data", "Eyes shut", "Stopped"
+_LOOK_COLOUR, _ALERT_COLOUR, _TASK_COLOUR, _STATE_COLOUR = "#1c2430", "#e4572e", "#1d4f91", "#8792a2"
+_MOST_TASK_LANES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +36,7 @@ class Lane:
 
     def share(self, edges_s: np.ndarray) -> np.ndarray:
         """How much of each step between these edges the spans cover."""
-        covered_s = np.r_[0, np.repeat(np.cumsum(np.diff(self.spans_s)), 2)]
-        return np.diff(np.interp(edges_s, np.r_[-1, self.spans_s.ravel()], np.r_[0, covered_s[:-1]])) / np.diff(edges_s)
+        return np.diff(seconds_before(self.spans_s, edges_s)) / np.diff(edges_s)
 
     def packed(self) -> dict[str, Any]:
         """For the page. Steps between edges are short numbers, which keeps a long drive's page small."""
@@ -43,34 +45,36 @@ class Lane:
 
 
 def lanes_of(drive: DriveTables) -> list[Lane]:
-    """A lane for every zone and for lost data, and for each alert, state and task that occurred."""
+    """A lane for looks away, every zone and lost data, and for each state, alert and task that occurred."""
     origin_s, end_s = drive.measures.select("start_s", "end_s").row(0)
-    colours = zone_colours(drive.cabin.labels)
+    colours, frames_end_s = zone_colours(drive.cabin.labels), frame_ends(drive.log.time_s)
 
     def spans(table: pl.DataFrame) -> np.ndarray:
         return table.select("start_s", "end_s").to_numpy().clip(origin_s, end_s) - origin_s
 
-    lanes = [Lane(name, "zones", colours[name], spans(drive.glances.filter(zone=name))) for name in list(colours)[:-1]]
-    between = np.r_[0, spans(drive.glances).ravel(), end_s - origin_s].reshape(-1, 2)
-    lanes.append(Lane("Lost data", "data", _STATE_COLOUR, between[between[:, 1] > between[:, 0]]))
-    occasional = [
-        Lane(name, "data", _STATE_COLOUR, _state_spans(drive, state) - origin_s)
-        for name, state in (("Head only", HEAD_ONLY), ("Eyes shut", EYES_SHUT), ("Warming up", WARMING_UP))
-    ]
+    def outside(table: pl.DataFrame) -> np.ndarray:
+        between_s = np.r_[0, spans(table).ravel(), end_s - origin_s].reshape(-1, 2)
+        return between_s[between_s[:, 1] > between_s[:, 0]]
+
+    lanes = [Lane(LOOKS_AWAY, "looks", _LOOK_COLOUR, spans(off_road_glances(drive.glances)))]
+    lanes += [Lane(name, "zones", colours[name], spans(drive.glances.filter(zone=name))) for name in list(colours)[:-1]]
+    lanes.append(Lane(LOST_DATA, "data", _STATE_COLOUR, outside(drive.glances)))
+    occasional = []
+    for name, state in (("Head only", HEAD_ONLY), (SHUT, EYES_SHUT), ("Warming up", WARMING_UP)):
+        spells_s = spans_of(drive.log.time_s, frames_end_s, drive.estimate.state == state) - origin_s
+        occasional.append(Lane(name, "data", _STATE_COLOUR, spells_s[np.diff(spells_s)[:, 0] > LONGEST_BLINK_S]))
+    if (moving := moving_spans(drive.log.time_s, drive.log.speed_mps)) is not None:
+        occasional.append(Lane(STOPPED, "data", _STATE_COLOUR, outside(moving)))
     for alert, name in ALERT_NAMES.items():
         occasional.append(Lane(name, "alerts", _ALERT_COLOUR, spans(drive.alerts.filter(alert=alert))))
     tasks = drive.measures[1:]
+    by = ["task", *(name for name in columns_for("condition", tasks.columns) if tasks[name].n_unique() > 1)]
+    tasks = tasks.with_columns(task=pl.concat_str(by, separator=", ", ignore_nulls=True))
     if tasks["task"].n_unique() > _MOST_TASK_LANES:
         tasks = tasks.with_columns(task=pl.lit("Tasks"))
     for windows in tasks.partition_by("task"):
         occasional.append(Lane(windows["task"][0], "tasks", _TASK_COLOUR, _merged(spans(windows.sort("start_s")))))
     return lanes + [lane for lane in occasional if len(lane.spans_s)]
-
-
-def _state_spans(drive: DriveTables, state: int) -> np.ndarray:
-    edges = np.flatnonzero(np.diff(drive.estimate.state == state, prepend=False, append=False))
-    spans_s = np.c_[drive.log.time_s[edges[::2]], frame_ends(drive.log.time_s)[edges[1::2] - 1]]
-    return spans_s[spans_s[:, 1] - spans_s[:, 0] > LONGEST_BLINK_S]
 
 
 def _merged(spans_s: np.ndarray) -> np.ndarray:
