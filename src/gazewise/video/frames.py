@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ VIDEO_SUFFIXES = {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
 STAMP_ROUNDING_S = 0.001  # Matroska keeps whole milliseconds, which makes an even rate look uneven
 CUT_MARGIN_S = 0.5  # headers of whole files overstate their length by a frame or two
+SEEK_MARGINS_S = (0, 3, 30, np.inf)  # in a file with no index, a seek ends at the key frame after the time asked for
 WRITE_TICK_S = Fraction(1, 90_000)
 
 
@@ -50,6 +52,28 @@ class Video:
                 yield Frame(index, index / self.rate_hz, partial(_read_image, image, (self.height, self.width)))
         else:
             yield from _decode(self)
+
+    def between(self, start_s: float, end_s: float, side_px: int) -> Iterator[Frame]:
+        """A file's frames in that time, without decoding all before them, shrunk to fit a square of this side."""
+        scale = min(1, side_px / max(self.width, self.height))
+        for margin_s in SEEK_MARGINS_S:
+            with _container(self.path) as container:
+                stream = container.streams.video[0]
+                stream.thread_type = "AUTO"
+                size, frames = (round(scale * stream.width), round(scale * stream.height)), container.decode(stream)
+                first = next(frames)
+                origin_s = first.time or 0.0
+                if start_s > margin_s:
+                    container.seek(round((origin_s + start_s - margin_s) / stream.time_base), stream=stream)
+                    first = next(frames := container.decode(stream), None)
+                    if first is None or first.time is None or first.time - origin_s > start_s:
+                        continue
+                for frame in (frame for frame in chain([first], frames) if frame.time is not None):
+                    if (time_s := frame.time - origin_s) >= end_s:
+                        break
+                    if time_s >= start_s:
+                        yield Frame(round(time_s * self.rate_hz), time_s, partial(_upright, frame, *size))
+                return
 
 
 def is_video(path: Path) -> bool:
