@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from gazewise.core.errors import InputError
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from gazewise.drive.cabin import Cabin
     from gazewise.drive.estimate import Estimate
     from gazewise.drive.estimator.calibration import Calibration
@@ -78,7 +78,7 @@ def run_method(
     live: bool = False,
     start: "Calibration | None" = None,
     model: "TrainedModel | None" = None,
-    known: np.ndarray | None = None,
+    known: "np.ndarray | None" = None,
     lessons: "Sequence[Lesson]" = (),
 ) -> "Estimate":
     """The zone of every frame. `start` is a saved calibration, and `model` comes from `gazewise train`.
@@ -88,7 +88,7 @@ def run_method(
     """
     method = check_method(name, live=live, start=start, model=model)
     module, function = (method.live if live and method.live else method.whole).split(":")
-    looks = None if known is None else np.where(known == cabin.unknown, -1, known)
+    looks = None if known is None else known - (known + 1) * (known == cabin.unknown)  # unknown becomes -1
     options = {"start": start, "model": model, "known": looks} | ({"lessons": lessons} if lessons and not live else {})
     run = getattr(import_module(f"gazewise.drive.{module}"), function)
     estimate = run(log, cabin, **{option: options[option] for option in method.takes if option in options})

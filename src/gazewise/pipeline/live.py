@@ -1,6 +1,6 @@
 """Zones frame by frame, as a driver-monitoring system needs them."""
 
-from math import isfinite, isnan, nan
+from math import isfinite, nan
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +11,10 @@ from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimate import STATES, Verdict
 from gazewise.drive.estimator.answers import ANSWER
 from gazewise.drive.estimator.calibration import Calibration
-from gazewise.drive.estimator.frames import FRAME, UNTOLD, steered_dps
+from gazewise.drive.estimator.frames import FRAME, UNTOLD
 from gazewise.drive.estimator.live import LiveEstimator, load_code
 from gazewise.drive.log import MAX_SHARE
+from gazewise.drive.turning import turning_dps
 from gazewise.formats.cabins import read_cabin
 from gazewise.formats.calibrations import read_calibration, read_tracker, write_tracker
 
@@ -77,8 +78,7 @@ class DriveTracker:
             raise InputError(f"gaze quality runs from 0 to 1, and this is {quality}; scale it")
         if eye_openness is not None and (eye_openness < 0 or eye_openness > MAX_SHARE):
             raise InputError(f"eye_openness runs from 0 to 1, and this is {eye_openness}; scale it")
-        if steering_deg is not None and (yaw_rate_dps is None or isnan(yaw_rate_dps)):
-            yaw_rate_dps = steered_dps(steering_deg, nan if speed_mps is None else speed_mps)
+        yaw_rate_dps = turning_dps(yaw_rate_dps, steering_deg, speed_mps)
         (gaze_yaw, gaze_pitch), (head_yaw, head_pitch) = (
             (nan, nan) if gaze is None else gaze,
             (nan, nan) if head is None else head,

@@ -3,9 +3,10 @@ import pytest
 
 import gazewise
 from gazewise.drive.estimator.clusters import AXIS_WEIGHTS, cut, without_spikes
-from gazewise.drive.estimator.frames import steered_dps, take_frames, to_frames
+from gazewise.drive.estimator.frames import take_frames, to_frames
 from gazewise.drive.estimator.memory import remembered
 from gazewise.drive.estimator.points import find_mode, find_origin, to_points
+from gazewise.drive.turning import turning_dps
 
 
 def trembling(seconds, rate_hz, deviation=0.3):
@@ -51,7 +52,7 @@ def test_whole_degrees_that_repeat_are_not_lost():
 
 def test_steering_gives_the_yaw_rate_of_a_worked_example():
     # 90 degrees at the wheel is 6 at the road, a circle of radius 2.7 m / 0.105 = 25.8 m. At 10 m/s that is 22.2 deg/s.
-    assert steered_dps(90, 10) == pytest.approx(22.2, abs=0.1)
+    assert turning_dps(None, 90, 10) == pytest.approx(22.2, abs=0.1)
     time_s, gaze = trembling(3, 10)
     _, samples, _ = taken(time_s, gaze, speed_mps=np.full(30, 5.0), steering_deg=np.full(30, -90.0))
     assert samples["yaw_rate_dps"] == pytest.approx(-11.1, abs=0.1)

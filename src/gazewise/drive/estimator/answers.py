@@ -7,9 +7,9 @@ from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY, LOST, TRACKING, Estima
 from gazewise.drive.estimator.calibration import Calibration
 from gazewise.drive.estimator.frames import UNTOLD, Record
 from gazewise.drive.estimator.points import place
+from gazewise.glances.eyes import LONGEST_SHUT_BLINK_S
 
 BRIDGED_S = 0.3  # with nothing seen for longer than a blink, the zone is unknown
-SHUT_S = 0.5  # eyes that stay shut for longer are not blinking
 TURNED_DEG = 10.0  # a head this far from its pose for the road is turned on purpose
 STILL_S = 10.0  # a driver whose eyes vanish and whose head then stands still for longer may be asleep
 
@@ -49,7 +49,7 @@ def answer_frame(
         warp = emissions.warp
         answer.yaw_deg = point[0] * warp[0, 0] + point[1] * warp[1, 0] + warp[2, 0]
         answer.pitch_deg = point[0] * warp[0, 1] + point[1] * warp[1, 1] + warp[2, 1]
-    if frame.shut_s > SHUT_S:
+    if frame.shut_s > LONGEST_SHUT_BLINK_S:
         # Lowered lids read as shut too, so a look at the lap keeps its zone if the head bears it out.
         turned_deg = np.hypot(point[2] - emissions.road[2], point[3] - emissions.road[3]) if has_head else 0
         answer.zone, answer.state = zone if zone != road and turned_deg > TURNED_DEG else unknown, EYES_SHUT

@@ -9,6 +9,8 @@ import numpy as np
 
 from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.log import DriveLog
+from gazewise.drive.turning import turning_dps
+from gazewise.glances.eyes import SHUT_OPENNESS
 
 Record = Any  # one element of a structured array, whose fields Numba reads as attributes
 
@@ -23,10 +25,8 @@ FROZEN_S = 0.15  # a value repeated for longer is a lost frame filled with the l
 FROZEN_HOLDS = 6  # ...unless this tracker's values are coarse, and repeat for a sixth of that as a habit
 LARGEST_VALUE = 1e4  # beyond this a value is a code for "lost"
 NEAR_ZERO_DEG = 1.5  # exact zeros are a lost frame, unless the value was on its way there
-SHUT_OPENNESS = 0.2  # under this the lids hide the pupils
 STALE_S = 2.0  # a vehicle's signal may be slower than the tracker's, and holds this long
 
-STEERING_RATIO, WHEELBASE_M, USUAL_SPEED_MPS = 15, 2.7, 10  # of a usual car, to turn steering into yaw rate
 NEVER_S = -1e30  # before any frame; finite, so that it can be saved as JSON
 UNTOLD = -1  # in place of a known look's zone
 
@@ -93,10 +93,7 @@ def new_sampler() -> Record:
 def to_frames(log: DriveLog, known: np.ndarray | None = None) -> np.ndarray:
     """`known` has a zone number for each frame, or UNTOLD."""
     frames = np.empty(len(log), FRAME)
-    yaw_rate_dps = log.yaw_rate_dps
-    if log.steering_deg is not None:
-        steered = steered_dps(log.steering_deg, np.nan if log.speed_mps is None else log.speed_mps)
-        yaw_rate_dps = steered if yaw_rate_dps is None else np.where(np.isnan(yaw_rate_dps), steered, yaw_rate_dps)
+    yaw_rate_dps = turning_dps(log.yaw_rate_dps, log.steering_deg, log.speed_mps)
     frames["time_s"], frames["known"] = log.time_s, UNTOLD if known is None else known
     optional = {"quality": log.quality, "speed_mps": log.speed_mps, "openness": log.eye_openness}
     with np.errstate(over="ignore"):  # a tracker's code for "lost" may not fit in single precision
@@ -105,11 +102,6 @@ def to_frames(log: DriveLog, known: np.ndarray | None = None) -> np.ndarray:
         for name, column in (optional | {"yaw_rate_dps": yaw_rate_dps}).items():
             frames[name] = np.nan if column is None else column
     return frames
-
-
-def steered_dps(steering_deg: Any, speed_mps: Any) -> Any:
-    """The yaw rate of a usual car with the steering wheel at this angle."""
-    return steering_deg / STEERING_RATIO / WHEELBASE_M * np.where(np.isnan(speed_mps), USUAL_SPEED_MPS, speed_mps)[()]
 
 
 @inlined

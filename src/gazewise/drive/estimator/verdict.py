@@ -74,7 +74,8 @@ def _of_answers(tally: Record, believed_s: np.ndarray) -> Iterator[Doubt]:
     yield from _below(seen, SEEN_SHARE, f"Tracking was lost for {1 - seen:.0%} of the time.")
     yield from _below(sure, SURENESS, f"Zones are hard to tell apart: the chosen one averages {sure:.0%} likely.")
     if (by_head := tally["head_only_s"] / answered_s) > HEAD_ONLY_SHARE:
-        yield Doubt("fair", f"Only head pose was usable for {by_head:.0%} of the time, which misses small glances.")
+        cause = "The eyes may be hidden, too small or seen from the side."
+        yield Doubt("fair", f"Only head pose was usable {by_head:.0%} of the time, which misses small glances. {cause}")
 
 
 def _confidence(believed_s: np.ndarray, cabin: Cabin) -> dict[str, float]:
