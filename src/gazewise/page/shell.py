@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
-from markupsafe import Markup
 
 from gazewise.files.output import atomic
 
@@ -63,11 +62,6 @@ def stopwatch(seconds: float) -> str:
     return f"{'-' * (seconds <= -0.05)}{whole}:{tenths / 10:04.1f}"
 
 
-def _breakable(name: object) -> Markup:
-    """A long name may wrap at its underscores."""
-    return Markup("_<wbr>").join(shown(name).split("_"))
-
-
 def _data_address(figure: "Figure") -> str:
     from gazewise.page.style import figure_style
 
@@ -88,6 +82,5 @@ def _environment(folder: Path) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.filters |= {"heading": heading, "shown": shown, "clock": clock}
-    environment.filters |= {"breakable": _breakable, "data_address": _data_address}
+    environment.filters |= {"heading": heading, "shown": shown, "clock": clock, "data_address": _data_address}
     return environment

@@ -26,7 +26,14 @@
     count.value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} logs`;
   }
 
-  for (const heading of headings) heading.onclick = () => sort(heading);
+  for (const heading of headings) {
+    heading.onclick = () => sort(heading);
+    heading.onkeydown = (event) => {
+      if (!["Enter", " "].includes(event.key)) return;
+      event.preventDefault();
+      sort(heading);
+    };
+  }
   text.oninput = level.onchange = filter;
   filter();
 })();
