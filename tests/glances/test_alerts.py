@@ -23,7 +23,8 @@ def told(*story, rate_hz=50, start_s=0.0, ready_s=0.0, rules=None, directions=DI
     time_s = start_s + np.flatnonzero(kept) / rate_hz
     signals = {"eye_openness": np.select([words == "shut", words == "unknown"], [0.05, np.nan], 0.9)} | signals
     signals["speed_mps"] = np.nan if speed_kmh is None else np.divide(speed_kmh, 3.6)
-    signals = {name: np.broadcast_to(values, len(words))[kept] for name, values in signals.items()}
+    shapes = dict.fromkeys(signals, len(words)) | {"probabilities": (len(words), CABIN.unknown)}
+    signals = {name: np.broadcast_to(values, shapes[name])[kept] for name, values in signals.items()}
     signals["ready"] = time_s >= start_s + ready_s
     direction = np.array([directions[name] for name in names], float)
     zone = np.array([CABIN.labels.index(name) for name in names])
@@ -182,6 +183,14 @@ def test_missing_rows_are_exactly_empty_rows(seed, rate_hz, speed_kmh):
 
     assert alerts("gap") == alerts("unknown")
     assert {row[0] for row in alerts("gap")} >= {"attend", "long_distraction", "tracking_lost"}
+
+
+@pytest.mark.parametrize(("p_windshield", "alerts"), [(0.05, 1), (0.3, 0)])
+def test_a_doubtful_look_away_counts_while_it_is_seen_and_no_longer(p_windshield, alerts):
+    probabilities = np.zeros(CABIN.unknown)
+    probabilities[[CABIN.labels.index(name) for name in ("windshield", "left_window")]] = p_windshield, 1 - p_windshield
+    for story, expected in (((("left_window", 1), ("gap", 3), ("road", 1)), alerts), ((("left_window", 4),), 1)):
+        assert len(told(*story, probabilities=probabilities)) == expected
 
 
 def test_missing_rows_at_a_standstill_raise_nothing():

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +61,7 @@ class AlertMonitor:
         kinds = list(map(_kind, cabin.zones))
         self._kinds = dict(zip(cabin.labels, [*kinds, timers.NO_ZONE, timers.LOST], strict=True))
         glass = [zone.bounds_deg for zone, kind in zip(cabin.zones, kinds, strict=True) if kind <= timers.WINDOW]
+        self._forward = [number for number, kind in enumerate(kinds) if kind == timers.FORWARD]
         self._glass_deg = np.array(glass, float).reshape(-1, 2, 2)
         self._rules = np.array([tuple(self.rules)], _RULES)[0]
         self._state, self._frames = timers.new_state(), np.zeros(1, timers.FRAME)
@@ -76,18 +78,21 @@ class AlertMonitor:
         *,
         yaw_rate_dps: float | None = None,
         eye_openness: float | None = None,
+        probabilities: Sequence[float] | None = None,
     ) -> tuple[str, ...]:
         """The names of the alerts in force at this frame, and of any that began while rows were missing before it.
 
         Distraction is counted only while the tracker is `ready`. The vehicle's `yaw_rate_dps` tells a turn at a
-        junction, and `eye_openness` (0 to 1) shut eyes. None or NaN is a lost value.
+        junction, and `eye_openness` (0 to 1) shut eyes. None or NaN is a lost value. With the zones' `probabilities`,
+        in the cabin's order, a doubtful look away does not go on through a loss.
         """
         if zone not in self._kinds:
             raise InputError(f"the cabin has no zone '{zone}'; it has {', '.join(self._kinds)}")
         if not self._time_s < time_s < math.inf:
             raise InputError(f"time_s must rise, but {time_s} follows {self._time_s}")
         self._time_s, state = time_s, self._state
-        signals = time_s, yaw_deg, pitch_deg, speed_mps, yaw_rate_dps, eye_openness
+        p_forward = None if probabilities is None else sum(probabilities[number] for number in self._forward)
+        signals = time_s, yaw_deg, pitch_deg, speed_mps, yaw_rate_dps, eye_openness, p_forward
         self._frames[0] = *signals, self._kinds[zone], bool(ready)
         frame, told, missed = self._frames[0], state["flags"], 0
         while not timers.advance(frame, state, self._rules, self._glass_deg):
@@ -103,7 +108,7 @@ class AlertMonitor:
         """
         state = self._state.copy()
         state["time_s"], state["in_gap"] = 0.0, True
-        self._frames[0] = frames * state["step_s"], *[math.nan] * 5, timers.LOST, state["ready"]
+        self._frames[0] = frames * state["step_s"], *[math.nan] * 6, timers.LOST, state["ready"]
         while not timers.advance(self._frames[0], state, self._rules, self._glass_deg):
             pass
         self._flags = int(state["flags"])
@@ -127,6 +132,7 @@ def find_alerts(
     *,
     yaw_rate_dps: np.ndarray | None = None,
     eye_openness: np.ndarray | None = None,
+    probabilities: np.ndarray | None = None,
 ) -> pl.DataFrame:
     """`alert, start_s, end_s, duration_s, place` for a whole recording, whose `zone` indexes the cabin's labels.
 
@@ -135,7 +141,9 @@ def find_alerts(
     monitor, frames = AlertMonitor(cabin, rules), np.empty(len(time_s), timers.FRAME)
     direction = (None, None) if direction_deg is None else direction_deg.T
     kinds = np.array(list(monitor._kinds.values()))[zone]
-    columns = time_s, *direction, speed_mps, yaw_rate_dps, eye_openness, kinds, True if ready is None else ready
+    p_forward = None if probabilities is None else sum(probabilities[:, number] for number in monitor._forward)
+    signals = time_s, *direction, speed_mps, yaw_rate_dps, eye_openness, p_forward
+    columns = *signals, kinds, True if ready is None else ready
     for name, column in zip(timers.FRAME.names or (), columns, strict=True):
         frames[name] = np.nan if column is None else column
     changes = timers.changes_of(frames, monitor._state, monitor._rules, monitor._glass_deg)

@@ -25,18 +25,19 @@ _SLOTS = 300  # the short-distraction window slides in this many steps
 _STEPS_S = (0.01, 0.2)  # missing rows are made up at the log's rate, within 100 and 5 Hz
 _PATIENCE_S = 60.0  # further into a loss, the made-up rows grow apart, so that no gap takes long
 _SETTLED_S = 0.25  # a look seen for less, such as one frame at 5 Hz, may be a glint or the eyes passing
+_MOST_DOUBT = 0.1  # nor is it surely away if the forward road is likelier than this
 _JUNCTION_MPS = 10.0  # the speed in a turn, if none is known
 _SHOULDER_DEG = (55.0, -20.0)  # a look at no zone goes out of the car if it is this far aside, and no lower than this
 
 FRAME = np.dtype(
-    [(name, "f8") for name in ("time_s", "yaw_deg", "pitch_deg", "speed_mps", "yaw_rate_dps", "openness")]
+    [(name, "f8") for name in ("time_s", "yaw_deg", "pitch_deg", "speed_mps", "yaw_rate_dps", "openness", "p_forward")]
     + [("kind", "i4"), ("ready", "i4")]
 )
 STATE = np.dtype(
     [(name, "f8") for name in ("time_s", "step_s", "clock_s", "speed_mps", "speed_age_s", "turned_s", "lost_s")]
     + [(name, "f8") for name in ("drained_s", "in_view_s", "mirror_s", "eu_s", "eu_outside_s", "shut_s", "open_s")]
     + [(name, "f8") for name in ("long_s", "long_driving_s", "forward_s", "recent_s", "recent_driving_s", "seen_s")]
-    + [(name, "i8") for name in ("kind", "low", "lost", "shut", "ready", "in_gap", "slot", "flags")]
+    + [(name, "i8") for name in ("kind", "low", "lost", "shut", "sure", "ready", "in_gap", "slot", "flags")]
     + [("away_s", "f8", _SLOTS), ("driving_s", "f8", _SLOTS), ("made_up", FRAME)]
 )
 
@@ -44,7 +45,7 @@ STATE = np.dtype(
 def new_state() -> Record:
     state = np.zeros(1, STATE)[0]
     state["time_s"], state["step_s"], state["speed_mps"], state["kind"] = math.nan, 0.1, math.nan, LOST
-    state["turned_s"], state["made_up"] = math.inf, (*[math.nan] * 6, LOST, False)
+    state["turned_s"], state["made_up"] = math.inf, (*[math.nan] * 7, LOST, False)
     return state
 
 
@@ -113,7 +114,7 @@ def _reached(seconds: float, limit_s: float) -> bool:
 def _looking_s(state: Record, elapsed_s: float) -> float:
     """Trackers lose a face that turns away, so a loss continues a look away. It continues any other as a blink does."""
     if not state.lost:
-        state.seen_s = 0.0 if state.kind == FORWARD else state.seen_s + elapsed_s
+        state.seen_s = 0.0 if state.kind == FORWARD else state.seen_s + elapsed_s * state.sure
     if not state.lost or _reached(state.seen_s, _SETTLED_S):
         return elapsed_s
     return min(elapsed_s, max(0.0, LONGEST_BLINK_S - state.lost_s))
@@ -143,6 +144,7 @@ def _take_look(frame: Record, state: Record, rules: Record, glass_deg: np.ndarra
         if is_shut and _reached(state.shut_s, LONGEST_SHUT_BLINK_S):
             state.kind = LOST
         return
+    state.sure = not frame.p_forward > _MOST_DOUBT
     over_shoulder = abs(frame.yaw_deg) >= _SHOULDER_DEG[0] and frame.pitch_deg >= _SHOULDER_DEG[1]
     is_aside = kind in (WINDOW, MIRROR) or (kind == NO_ZONE and over_shoulder)
     if kind != state.kind or not np.isnan(frame.pitch_deg):  # a blink keeps its zone, but has no direction

@@ -165,6 +165,7 @@ def analyze_log(source: Source, options: DriveOptions) -> DriveResult:
         *(log.time_s, estimate.zone, cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules),
         yaw_rate_dps=turning_dps(log.yaw_rate_dps, log.steering_deg, log.speed_mps),
         eye_openness=log.eye_openness,
+        probabilities=estimate.probabilities,
     )
     is_trial = IS_TASK & (estimate.verdict.level != "poor")  # zones that cannot be relied on neither pass nor fail
     measures = judge_trials(totals, is_trial).with_columns(count_alerts(alerts, windows))

@@ -125,6 +125,7 @@ class DriveStream:
             ready=state != "warming_up" and level != "poor",
             yaw_rate_dps=turning_dps(sample.yaw_rate_dps, sample.steering_deg, sample.speed_mps),
             eye_openness=sample.eye_openness,
+            probabilities=probabilities,
         )
         shares, angles = rounded(np.array([probabilities]), np.array([yaw, pitch]), float)
         direction = [None if math.isnan(angle) else angle for angle in angles.tolist()]
