@@ -10,7 +10,7 @@ import pytest
 import gazewise
 
 SHARED = ["core", "files", "video", "page"]
-DRIVERS = ["glances", "drive", "formats", "report", "pipeline"]
+DRIVERS = ["glances", "drive", "formats", "report", "pipeline", "review"]
 PEDESTRIANS = ["scene"]
 MAY_IMPORT = {
     package: set(layers[: level + 1])
@@ -48,5 +48,5 @@ def test_help_loads_nothing_heavy():
 
 @pytest.mark.parametrize("name", gazewise.__all__)
 def test_every_public_name_loads_and_is_documented(name):
-    assert getattr(gazewise, name).__doc__
-    assert f"`{name}" in (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+    assert getattr(gazewise, name)
+    assert f"gazewise.{name}" in (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")

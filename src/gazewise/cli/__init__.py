@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
@@ -18,6 +19,21 @@ app = typer.Typer(
 )
 for module in (demo, drive, stream, scene, glances, score, compare, train, label):
     app.command()(getattr(module, module.__name__.rpartition(".")[2]))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from gazewise.core.version import __version__
+
+        print(f"gazewise {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

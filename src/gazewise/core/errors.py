@@ -5,7 +5,15 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Something the user can put right. The message names the place, the cause and the fix."""
+    """Bad input of any kind, a missing file included. The message names the place, the cause and the fix.
+
+    Examples:
+        >>> try:
+        ...     gazewise.read_log("absent.csv")
+        ... except gazewise.InputError as error:
+        ...     print(error)
+        absent.csv: there is no such file; check the path
+    """
 
 
 @contextmanager

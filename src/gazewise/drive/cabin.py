@@ -5,9 +5,11 @@ from functools import cached_property
 from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gazewise.core.angles import to_angles
 from gazewise.core.errors import InputError
+from gazewise.core.views import Viewable, counted
 
 Role = Literal["road", "driving", "other"]
 
@@ -30,15 +32,27 @@ UNUSUAL_ZONE: tuple[Role, float] = ("other", 0.03)
 MAX_ZONES = 40
 
 
-@dataclass(frozen=True, eq=False)
-class Zone:
-    """A named part of the cabin, as the driver sees it. Make one with `box`, `polygon` or `panel`."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Zone(Viewable):
+    """A named part of the cabin, as the driver sees it. Make one with `box`, `polygon` or `panel`.
+
+    Attributes:
+        name: The zone's name in every result.
+        outline_deg: The yaw and pitch of each corner, in order around the zone.
+        role: `road`, `driving` or `other`. Any role but `road` counts as off the road.
+        share: The usual share of time spent on it. Only the ratios between zones matter.
+        corners_m: For a 3-D panel, each corner as right, up and forward.
+
+    Examples:
+        >>> gazewise.Zone.box("tablet", yaw_deg=(15, 35), pitch_deg=(-55, -40))
+        <Zone: tablet, role other, yaw 15 to 35, pitch -55 to -40>
+    """
 
     name: str
-    outline_deg: np.ndarray  # (V, 2) corners of a polygon in yaw and pitch
+    outline_deg: np.ndarray  # (V, 2)
     role: Role
-    share: float  # usual share of time; only the ratios between zones matter
-    corners_m: np.ndarray | None = None  # (V, 3) right, up, forward, when the zone is a 3-D panel
+    share: float
+    corners_m: np.ndarray | None = None  # (V, 3)
 
     def __post_init__(self) -> None:
         outline = np.asarray(self.outline_deg)
@@ -48,9 +62,18 @@ class Zone:
             raise InputError(f"zone '{self.name}' needs a share above 0, and a role: {', '.join(get_args(Role))}")
 
     @classmethod
-    def polygon(
-        cls, name: str, outline_deg: np.ndarray, role: Role | None = None, share: float | None = None
-    ) -> "Zone":
+    def polygon(cls, name: str, outline_deg: ArrayLike, role: Role | None = None, share: float | None = None) -> "Zone":
+        """A zone of any shape.
+
+        Args:
+            name: The zone's name.
+            outline_deg: The yaw and pitch of three or more corners, in order around it.
+            role: By default the usual one for that name, or else `other`.
+            share: The usual share of time. By default the usual one for that name, or else 0.03.
+
+        Returns:
+            The zone.
+        """
         usual_role, usual_share = USUAL_ZONES.get(name, UNUSUAL_ZONE)
         return cls(name, np.asarray(outline_deg, float), role or usual_role, share or usual_share)
 
@@ -63,6 +86,18 @@ class Zone:
         role: Role | None = None,
         share: float | None = None,
     ) -> "Zone":
+        """A zone between two yaws and two pitches.
+
+        Args:
+            name: The zone's name.
+            yaw_deg: Its left and right edges.
+            pitch_deg: Its lower and upper edges.
+            role: By default the usual one for that name, or else `other`.
+            share: The usual share of time. By default the usual one for that name, or else 0.03.
+
+        Returns:
+            The zone.
+        """
         (left, right), (low, high) = yaw_deg, pitch_deg
         return cls.polygon(name, np.array([[left, low], [right, low], [right, high], [left, high]]), role, share)
 
@@ -70,16 +105,32 @@ class Zone:
     def panel(
         cls,
         name: str,
-        corners_m: np.ndarray,
-        eye_m: np.ndarray,
+        corners_m: ArrayLike,
+        eye_m: ArrayLike,
         role: Role | None = None,
         share: float | None = None,
     ) -> "Zone":
-        """A flat panel as seen from the eye. Its straight edges curve in yaw and pitch, so each is subdivided."""
+        """A flat panel in 3-D, as seen from the driver's eye.
+
+        Args:
+            name: The zone's name.
+            corners_m: Its corners as right, up and forward, in order around it.
+            eye_m: The eye's position, in the same frame.
+            role: By default the usual one for that name, or else `other`.
+            share: The usual share of time. By default the usual one for that name, or else 0.03.
+
+        Returns:
+            The zone.
+        """
         corners = np.asarray(corners_m, float)
+        # Straight edges curve in yaw and pitch, so each is subdivided.
         edges = np.linspace(corners, np.roll(corners, -1, axis=0), 8, endpoint=False, axis=1)
-        outline = to_angles(edges.reshape(-1, 3) - eye_m)
+        outline = to_angles(edges.reshape(-1, 3) - np.asarray(eye_m))
         return replace(cls.polygon(name, outline, role, share), corners_m=corners)
+
+    def _headline(self) -> str:
+        (left, low), (right, high) = self.bounds_deg
+        return f"{self.name}, role {self.role}, yaw {left:.0f} to {right:.0f}, pitch {low:.0f} to {high:.0f}"
 
     @property
     def is_outside(self) -> bool:
@@ -116,16 +167,28 @@ class Zone:
         return inside
 
 
-@dataclass(frozen=True, eq=False)
-class Cabin:
-    """Where zones overlap, the smaller is in front.
+@dataclass(frozen=True, eq=False, repr=False)
+class Cabin(Viewable):
+    """The zones that a driver can look at. `read_cabin` gives a built-in cabin, or one from a file.
 
-    Zones are numbered in order; `other` has the next number and `unknown` the one after.
+    Where zones overlap, the smaller is in front. Zones are numbered in order; `other` has the next number and `unknown`
+    the one after.
+
+    Attributes:
+        name: The cabin's name in results.
+        zones: Up to 40 zones, one of them called `road`.
+        eye_m: The eye point from which its panels were seen, if it has any.
+
+    Examples:
+        >>> road = gazewise.Zone.box("road", (-12, 12), (-7, 6))
+        >>> screen = gazewise.Zone.box("screen", (20, 40), (-35, -20))
+        >>> gazewise.Cabin("rig", (road, screen)).labels
+        ('road', 'screen', 'other', 'unknown')
     """
 
     name: str
     zones: tuple[Zone, ...]
-    eye_m: np.ndarray | None = None  # the eye point that the panels were seen from
+    eye_m: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         names = [zone.name for zone in self.zones]
@@ -138,6 +201,12 @@ class Cabin:
         for zone in self.zones:
             if not zone.area_deg2 > 0:
                 raise InputError(f"zone '{zone.name}' has no area as seen from the eye; check its corners")
+
+    def _headline(self) -> str:
+        return f"{self.name}, {counted(len(self.zones), 'zone')}"
+
+    def _details(self) -> list[str]:
+        return [zone._headline() for zone in self.zones]
 
     @cached_property
     def labels(self) -> tuple[str, ...]:

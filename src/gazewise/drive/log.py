@@ -3,43 +3,65 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import polars as pl
 
 from gazewise.core.errors import InputError
+from gazewise.core.views import Viewable, counted
 
 MAX_SHARE = 1.5  # for a value from 0 to 1: a little more is rounding, and more than this is another scale
-# The shape of one frame in each array.
-_SHAPES: dict[str, tuple[int, ...]] = {
-    "time_s": (),
-    "gaze_deg": (2,),
-    "head_deg": (2,),
-    "quality": (),
-    "speed_mps": (),
-    "eye_m": (3,),
-    "yaw_rate_dps": (),
-    "steering_deg": (),
-    "eye_openness": (),
+# Each array's columns, under gazewise's own names.
+_COLUMNS = {
+    "time_s": ["time_s"],
+    "gaze_deg": ["gaze_yaw_deg", "gaze_pitch_deg"],
+    "head_deg": ["head_yaw_deg", "head_pitch_deg"],
+    "quality": ["gaze_quality"],
+    "speed_mps": ["speed_mps"],
+    "eye_m": ["eye_right_m", "eye_up_m", "eye_forward_m"],
+    "yaw_rate_dps": ["yaw_rate_dps"],
+    "steering_deg": ["steering_deg"],
+    "eye_openness": ["eye_openness"],
 }
+_SHAPES = {name: (len(columns),) if len(columns) > 1 else () for name, columns in _COLUMNS.items()}  # of one frame
 
 
-@dataclass(frozen=True, eq=False)
-class DriveLog:
-    """Parallel float64 arrays, one row a frame. A lost value is NaN.
+@dataclass(frozen=True, eq=False, repr=False)
+class DriveLog(Viewable):
+    """A tracker's log, as arrays with a row for each frame. `read_log` builds one from a file or a table.
 
-    Yaw is positive to the driver's right and pitch up; zero may be anywhere. Arrays that do not fit together, or times
-    that do not rise, raise an InputError. `read_log` builds one from a file or a table.
+    A lost value is NaN. Yaw is positive to the driver's right and pitch up, and zero may be anywhere. Arrays that do
+    not fit together, or times that do not rise, raise an `InputError`.
+
+    Attributes:
+        time_s: Rising times.
+        gaze_deg: Yaw and pitch, in two columns. All NaN if the tracker gives no gaze.
+        head_deg: The same for the head.
+        quality: Of the gaze, from 0 to 1.
+        speed_mps: The vehicle's speed.
+        eye_m: The eye's position as right, up and forward, in the cabin's frame.
+        left_out: How many of the source's rows are not here, by reason.
+        yaw_rate_dps: The vehicle's rate of turn, positive to the right.
+        steering_deg: The steering wheel's angle, positive to the right.
+        eye_openness: From 0 (shut) to 1.
+        notes: Sentences on what the source holds that was not read.
+
+    Examples:
+        >>> import numpy as np
+        >>> gaze_deg, no_head = np.zeros((600, 2)), np.full((600, 2), np.nan)
+        >>> gazewise.DriveLog(np.arange(600) / 60, gaze_deg, no_head)
+        <DriveLog: 600 frames over 10.0 s, with gaze_deg>
     """
 
-    time_s: np.ndarray  # (N), rising
-    gaze_deg: np.ndarray  # (N, 2) yaw and pitch; all NaN when the tracker gives no gaze
-    head_deg: np.ndarray  # (N, 2) likewise
-    quality: np.ndarray | None = None  # (N) of the gaze, 0 to 1
-    speed_mps: np.ndarray | None = None  # (N)
-    eye_m: np.ndarray | None = None  # (N, 3) right, up, forward, in the cabin's frame
-    left_out: dict[str, int] = field(default_factory=dict)  # rows of the source not here, by reason
-    yaw_rate_dps: np.ndarray | None = None  # (N) the vehicle's, positive to the right
-    steering_deg: np.ndarray | None = None  # (N) the steering wheel's angle, positive to the right
-    eye_openness: np.ndarray | None = None  # (N) 0 (shut) to 1
-    notes: tuple[str, ...] = ()  # on what the source holds that is not here
+    time_s: np.ndarray
+    gaze_deg: np.ndarray
+    head_deg: np.ndarray
+    quality: np.ndarray | None = None
+    speed_mps: np.ndarray | None = None
+    eye_m: np.ndarray | None = None
+    left_out: dict[str, int] = field(default_factory=dict)
+    yaw_rate_dps: np.ndarray | None = None
+    steering_deg: np.ndarray | None = None
+    eye_openness: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, values in self.arrays().items():
@@ -66,6 +88,21 @@ class DriveLog:
 
     def __len__(self) -> int:
         return len(self.time_s)
+
+    @property
+    def table(self) -> pl.DataFrame:
+        """The log as a table in gazewise's own columns, which `read_log` reads back."""
+        names = [column for name in self.arrays() for column in _COLUMNS[name]]
+        return pl.DataFrame(np.column_stack(list(self.arrays().values())), names, orient="row", nan_to_null=True)
+
+    def _headline(self) -> str:
+        signals = [name for name, values in self.arrays().items() if name != "time_s" and np.isfinite(values).any()]
+        span_s = np.ptp(self.time_s) if len(self) else 0
+        return f"{counted(len(self), 'frame')} over {span_s:,.1f} s, with {', '.join(signals) or 'no signals'}"
+
+    def _details(self) -> list[str | pl.DataFrame]:
+        left_out = [f"{counted(count, 'row')} left out: {why}" for why, count in self.left_out.items()]
+        return [*left_out, *self.notes, self.table]
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Those that this log has, by name."""

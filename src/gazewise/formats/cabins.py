@@ -128,7 +128,18 @@ def _shape(zone: Zone) -> dict[str, object]:
 
 
 def read_cabin(source: "str | os.PathLike[str] | Cabin") -> Cabin:
-    """A built-in cabin by name (sedan, suv or truck, with -rhd for right-hand drive), or a TOML file's."""
+    """Open a built-in cabin, or read one from a TOML file.
+
+    Args:
+        source: `sedan`, `suv` or `truck`, with `-rhd` for right-hand drive; or a path. A `Cabin` is returned as it is.
+
+    Returns:
+        The cabin.
+
+    Examples:
+        >>> gazewise.read_cabin("suv-rhd")
+        <Cabin: suv-rhd, 9 zones>
+    """
     if isinstance(source, Cabin):
         return source
     if (name := _built_in_name(source)) in CABIN_NAMES:

@@ -73,7 +73,19 @@ def write_calibration(calibration: Calibration, path: str | Path) -> None:
 
 
 def read_calibration(source: str | Path | Calibration) -> Calibration:
-    """A calibration saved by `write_calibration`, `gazewise drive` or `gazewise stream`."""
+    """Open a saved calibration.
+
+    Args:
+        source: A file from `Calibration.save`, `gazewise drive` or `gazewise stream`, of any earlier release too.
+
+    Returns:
+        The calibration.
+
+    Examples:
+        >>> gazewise.analyze_drive(gazewise.simulate_drive(minutes=1).log).save("first", report=False)
+        >>> gazewise.read_calibration("first/calibration.json").source
+        'gaze'
+    """
     if isinstance(source, Calibration):
         return source
     with about(source):

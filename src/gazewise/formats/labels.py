@@ -38,11 +38,25 @@ def read_labels(
     rate_hz: float | None = None,
     column_map: "MapSource | None" = None,
 ) -> pl.DataFrame:
-    """`zone`, `start_s` and `end_s`, then any other columns of a table of intervals, as text.
+    """Read coded zones as a table of intervals.
 
-    The source has a row for each glance, change or frame, or is a file of BORIS or ELAN, OpenLABEL, or a tracker's log
-    (whose clock a `column_map` may describe). `column` names the column or tier with the zones, and `rate_hz` turns
-    frame numbers into times. Labels are renamed by `names`, and then take the spelling of `zones`.
+    Args:
+        source: A table with a row for each glance, change or frame; a file of BORIS, ELAN or OpenLABEL; or a tracker's
+            log that has its own zones.
+        zones: Zones' names. A label that differs from one only in case or punctuation takes its spelling.
+        names: Renames labels: a dict, a TOML file, a table, or text such as `"forward=road,blink="`. A label that is
+            mapped to nothing is left out.
+        column: The column or tier that holds the zones.
+        rate_hz: The frame rate, where the source counts frames.
+        column_map: Describes the clock of another tracker's log.
+
+    Returns:
+        `zone`, `start_s` and `end_s`, and then the table's other columns as text.
+
+    Examples:
+        >>> coded = {"label": ["Forward", "radio"], "start": [0, 30], "stop": [29, 49]}
+        >>> gazewise.read_labels(coded, rate_hz=10, names="forward=road,radio=center_stack").rows()
+        [('road', 0.0, 3.0), ('center_stack', 3.0, 5.0)]
     """
     if rate_hz is not None and not 0 < rate_hz < np.inf:
         raise InputError(f"the frame rate must be above 0, not {rate_hz}")

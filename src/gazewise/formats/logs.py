@@ -28,12 +28,23 @@ def read_log(
     driver_side: Side | None = None,
     likely_side: Side = "right",
 ) -> DriveLog:
-    """Read and check a log: a path, a Polars or pandas table, or a mapping of column names to arrays.
+    """Read and check a tracker's log.
 
-    gazewise's own columns, Smart Eye Pro, OpenFace, py-feat and simulators' .dat files are recognised. Any other
-    tracker needs a `column_map`: a TOML file, or a mapping of the same shape. `rate_hz` is for logs that only count
-    frames. Of several faces the nearest is the driver's, or the one on the `likely_side` of the image between two
-    alike; `driver_side` states the side outright.
+    gazewise's own columns, Smart Eye Pro, OpenFace, py-feat and simulators' .dat files are recognised.
+
+    Args:
+        source: A path, a Polars or pandas table, or a mapping of column names to arrays.
+        column_map: Any other tracker's columns, as a TOML file or a dict of the same shape.
+        rate_hz: The frame rate, for a log that only counts frames.
+        driver_side: In a log of several faces, the driver's side of the image. By default the nearest face is theirs.
+        likely_side: The side to choose between two faces at about one distance.
+
+    Returns:
+        The log's arrays, with a count of the rows that were left out.
+
+    Examples:
+        >>> gazewise.read_log({"Time (ms)": [0, 100], "head_yaw_deg": [3.0, 3.5], "head_pitch_deg": [-1.0, -1.2]})
+        <DriveLog: 2 frames over 0.1 s, with head_deg>
     """
     if driver_side not in (None, "left", "right"):
         raise InputError(f"the driver's side of the image is 'left' or 'right', not {driver_side!r}")

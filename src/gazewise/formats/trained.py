@@ -12,6 +12,7 @@ from gazewise.core.errors import InputError
 from gazewise.drive.thesis.models import Correction, Grid, Perceptron, TrainedModel
 from gazewise.drive.thesis.training import LEAST_VARIANCE_DEG2
 from gazewise.files.output import atomic
+from gazewise.files.tables import reading
 
 VERSION = 1
 MAX_BYTES = 1_000_000  # a 30 x 20 grid, the largest model that is trained here, takes a tenth of this
@@ -76,10 +77,23 @@ _ANY_FILE: TypeAdapter[_GridFile | _PerceptronFile | _CorrectionFile] = TypeAdap
 
 
 def read_model(source: str | os.PathLike[str] | TrainedModel) -> TrainedModel:
-    """A model that `gazewise train` wrote."""
+    """Open a trained model of the thesis's methods.
+
+    Args:
+        source: A file from `TrainedModel.save` or `gazewise train`.
+
+    Returns:
+        The model.
+
+    Examples:
+        >>> model = gazewise.train_model([gazewise.simulate_drive(minutes=1).log], "grid")
+        >>> model.save("grid.json")
+        >>> gazewise.read_model("grid.json").trained_on == model.trained_on
+        True
+    """
     if isinstance(source, TrainedModel):
         return source
-    with Path(source).open("rb") as file:
+    with reading(source), Path(source).open("rb") as file:
         text = file.read(MAX_BYTES + 1)
     try:
         _require(len(text) <= MAX_BYTES, "it is too large")

@@ -10,7 +10,18 @@ from gazewise.formats.recordings import role_of
 
 
 def read_windows(source: Source) -> pl.DataFrame:
-    """`start_s` and `end_s`, then the table's other columns (task, participant, condition) as text."""
+    """Read task windows: the spans of a drive that are measured on their own.
+
+    Args:
+        source: A table with a start and an end for each window, or a file of BORIS or ELAN.
+
+    Returns:
+        `start_s` and `end_s`, and then the other columns, such as task and participant, as text.
+
+    Examples:
+        >>> gazewise.read_windows({"task": ["radio"], "start": ["1:00"], "end": ["1:30"]}).rows()
+        [(60.0, 90.0, 'radio')]
+    """
     with reading(source):
         table = open_coded(source, ["task", "participant"])
         rows = read_intervals(table)

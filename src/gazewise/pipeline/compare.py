@@ -1,6 +1,6 @@
 """Several methods on the same labelled logs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError
+from gazewise.core.progress import Progress, silent
+from gazewise.core.views import Viewable, counted
 from gazewise.drive.cabin import UNKNOWN, Cabin
 from gazewise.drive.methods import METHODS, check_method
 from gazewise.drive.thesis.clocks import epoch_s
@@ -32,11 +34,28 @@ from gazewise.pipeline.study_logs import find_logs
 USUAL_METHODS = ("adaptive", "thesis", "gbg", "centred", "fixed")
 
 
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    logs: pl.DataFrame  # a row for each method and log, with the figures of `score_zones`
-    confusions: dict[str, tuple[np.ndarray, tuple[str, ...]]]  # by method: all frames, coded by estimated, and names
-    refusals: tuple[str, ...]  # why a method has no row for a log
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Viewable):
+    """What `compare_methods` found.
+
+    Attributes:
+        logs: A row for each method and log, with the figures of `score_zones`.
+        confusions: For each method, the counts of frames by coded and estimated zone, and the zones' names.
+        refusals: Why a method has no row for a log.
+        inputs: The files that were read, which `save` will not overwrite.
+
+    Examples:
+        >>> drive = gazewise.simulate_drive(minutes=1)
+        >>> labels = {"time_s": drive.log.time_s, "zone": drive.labels}
+        >>> comparison = gazewise.compare_methods([drive.log], [labels], ["centred", "fixed"])
+        >>> comparison
+        <Comparison: 2 methods on 1 log>
+        >>> comparison.save("comparison")
+    """
+
+    logs: pl.DataFrame
+    confusions: dict[str, tuple[np.ndarray, tuple[str, ...]]]
+    refusals: tuple[str, ...]
     inputs: tuple[Path, ...] = ()
 
     @property
@@ -50,8 +69,18 @@ class Comparison:
             (pl.col("estimated_glances") / pl.col("coded_glances")).mean().alias("glance_ratio"),
         )
 
+    def _headline(self) -> str:
+        return f"{counted(len(self.confusions), 'method')} on {counted(self.logs['log'].n_unique(), 'log')}"
+
+    def _details(self) -> list[str | pl.DataFrame]:
+        return [self.table, *self.refusals]
+
     def save(self, folder: PathLike) -> None:
-        """Write each method's confusion matrix as a table and a picture, then the figures by log and by method."""
+        """Write the figures by method and by log, and each method's confusion matrix as a table and a picture.
+
+        Args:
+            folder: Where to write. An earlier comparison there is replaced.
+        """
         from gazewise.report.figures import confusion_figure, save_figure
 
         folder = Path(folder)
@@ -86,12 +115,31 @@ def compare_methods(
     mirrored: bool = False,
     column_map: "MapSource | None" = None,
     names: "Names | None" = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = silent,
 ) -> Comparison:
-    """Score each method on each log. `labels` has one source for each log, by default NAME.truth.csv beside it.
+    """Score several methods on the same labelled logs. A method that refuses a log is noted, and the rest go on.
 
-    `methods` may be ["all"]. Each of the trained `models` goes to the methods that take its kind, and `names`
-    renames labels as in `score_zones`. A method that refuses a log is noted, and the rest go on.
+    Args:
+        logs: Logs in any form that `read_log` takes, or folders of them.
+        labels: The labels of each log, in order. By default they are `NAME.truth.csv` beside it.
+        methods: The methods' names, or `["all"]`. By default adaptive, thesis, gbg, centred and fixed.
+        cabin: A built-in cabin's name, a TOML file or a `Cabin`.
+        live: Answer each frame from the past alone.
+        models: Trained models. Each goes to the methods that take its kind.
+        mirrored: Whether the camera's image was mirrored.
+        column_map: Another tracker's columns, as a TOML file or a dict.
+        names: Renames labels, as in `read_labels`.
+        progress: Called after each log.
+
+    Returns:
+        The figures of each method, with its confusion matrix.
+
+    Examples:
+        >>> drive = gazewise.simulate_drive(minutes=1)
+        >>> labels = {"time_s": drive.log.time_s, "zone": drive.labels}
+        >>> comparison = gazewise.compare_methods([drive.log], [labels], ["centred", "fixed"])
+        >>> comparison.table["method"].to_list()
+        ['centred', 'fixed']
     """
     logs = _logs_among(logs, column_map)
     labels = _labels_of(logs, labels)
@@ -118,8 +166,7 @@ def compare_methods(
                     raise InputError("some labels name zones and some say on or off the road; compare those apart")
             confusions[method] = counts + agreement.confusion, zones
             rows.append({"method": method, "log": name, **agreement.summary(), **_on_or_off(agreement, roles)})
-        if progress:
-            progress(number + 1, len(logs))
+        progress("Comparing", number + 1, len(logs))
     if not rows:
         raise InputError(refusals[0])
     inputs = files_among(*logs, *labels, *models, names)

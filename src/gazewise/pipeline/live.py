@@ -22,20 +22,42 @@ Angles = tuple[float | None, float | None]
 
 
 class Answer(NamedTuple):
+    """What a `DriveTracker` says of one frame.
+
+    Attributes:
+        time_s: The frame's time.
+        zone: One of the cabin's zones, `other` or `unknown`.
+        probabilities: Of the cabin's zones in order, and then of `other`.
+        yaw_deg: The calibrated yaw, or NaN when it is lost.
+        pitch_deg: The calibrated pitch, or NaN when it is lost.
+        state: `warming_up`, `tracking`, `head_only`, `lost` or `eyes_shut`.
+
+    Examples:
+        >>> answer = gazewise.DriveTracker().update(0.0, gaze=(4.0, -2.5))
+        >>> round(sum(answer.probabilities), 3)
+        1.0
+    """
+
     time_s: float
     zone: str
-    probabilities: list[float]  # of the cabin's zones in order, then of `other`
-    yaw_deg: float  # calibrated; NaN when lost
+    probabilities: list[float]
+    yaw_deg: float
     pitch_deg: float
-    state: str  # warming_up, tracking, head_only, lost or eyes_shut
+    state: str
 
 
 class DriveTracker:
-    """Answers each frame from the past alone, calibrating as it goes, in bounded memory.
+    """Answers each frame from the past alone. It calibrates itself as it goes, in bounded memory.
 
-    >>> tracker = DriveTracker(cabin="sedan")
-    >>> tracker.update(0.0, gaze=(4.0, -2.5), quality=0.9, head=(2.0, 1.0)).state
-    'warming_up'
+    Args:
+        cabin: A built-in cabin's name, a TOML file or a `Cabin`.
+        calibration: A calibration of this driver to start from, or its file. It shortens the warm-up.
+        mirrored: Whether the camera's image is mirrored.
+
+    Examples:
+        >>> tracker = gazewise.DriveTracker(cabin="sedan")
+        >>> tracker.update(0.0, gaze=(4.0, -2.5), quality=0.9, head=(2.0, 1.0)).state
+        'warming_up'
     """
 
     def __init__(
@@ -67,10 +89,21 @@ class DriveTracker:
         steering_deg: float | None = None,
         known: str | None = None,
     ) -> Answer:
-        """One frame. `gaze` and `head` are (yaw, pitch) in degrees; None or NaN is a lost value.
+        """Answer one frame. None or NaN is a lost value.
 
-        `eye_openness` runs from 0 (shut) to 1. The vehicle's yaw rate and steering are positive to the right.
-        `known` is the zone of this frame, if you know it.
+        Args:
+            time_s: The frame's time, which must be later than the last frame's.
+            gaze: The gaze's yaw and pitch, in degrees.
+            quality: Of the gaze, from 0 to 1.
+            head: The head's yaw and pitch, in degrees.
+            eye_openness: From 0 (shut) to 1.
+            speed_mps: The vehicle's speed.
+            yaw_rate_dps: The vehicle's rate of turn, positive to the right.
+            steering_deg: The steering wheel's angle, positive to the right.
+            known: The zone of this frame, if you know it.
+
+        Returns:
+            The frame's zone, probabilities, calibrated direction and state.
         """
         if not (isfinite(time_s) and time_s > self._last_s):
             raise InputError(f"time_s must be a number that rises with each frame, and {time_s} does not")
@@ -97,9 +130,18 @@ class DriveTracker:
     def tell(self, zone: str, start_s: float, end_s: float) -> bool:
         """Learn from a look that has passed, such as the moment before the driver touched the screen.
 
-        Returns whether any gaze between those times was still remembered; the tracker keeps about five minutes.
+        Args:
+            zone: The zone that was looked at.
+            start_s: When the look began.
+            end_s: When it ended.
+
+        Returns:
+            Whether any gaze between those times was still remembered. The tracker keeps about five minutes.
         """
         return self._estimator.tell(self._number_of(zone), start_s, end_s) > 0
+
+    def __repr__(self) -> str:
+        return f"<DriveTracker: cabin {self.cabin.name}, verdict {self.verdict.level}>"
 
     def _number_of(self, zone: str) -> int:
         if zone not in self.cabin.labels[:-1]:
@@ -117,11 +159,23 @@ class DriveTracker:
         return self._estimator.calibration
 
     def save(self, path: str | Path) -> None:
-        """Save the whole tracker. `load` goes on from this frame with the same answers."""
+        """Save the whole tracker, so that `load` can go on from this frame with the same answers.
+
+        Args:
+            path: The JSON file to write.
+        """
         write_tracker(self._estimator, self._mirrored, path)
 
     @classmethod
     def load(cls, path: str | Path) -> "DriveTracker":
+        """Open a saved tracker.
+
+        Args:
+            path: A file that `save` wrote.
+
+        Returns:
+            The tracker as it was.
+        """
         tracker = cls.__new__(cls)
         tracker._drive(*read_tracker(path))
         return tracker

@@ -21,12 +21,28 @@ def simulate_drive(
     case: str = "single_camera",
     **changes: Any,
 ) -> SimulatedDrive:
-    """A drive under one of the named CASES, with any of its Conditions changed by keyword.
+    """Simulate a drive whose true zones are known.
 
-    The seed picks the driver. Cases that differ only in the tracker record the same drive, so they make a pair.
+    Args:
+        minutes: The drive's length.
+        rate_hz: The tracker's frame rate.
+        seed: Picks the driver. Cases that differ only in the tracker record the same drive, so they make a pair.
+        cabin: A built-in cabin's name, a TOML file or a `Cabin`.
+        case: The situation, such as `natural`, `webcam` or `screen_task`. The simulator's page lists them all.
+        **changes: Conditions that differ from the case's, such as `noise_deg=4` or `task="phone"`.
+
+    Returns:
+        The tracker's log, with the truth for each row.
+
+    Examples:
+        >>> drive = gazewise.simulate_drive(minutes=2, rate_hz=30, case="webcam")
+        >>> len(drive.log), len(drive.labels)
+        (3600, 3600)
     """
     if case not in CASES:
         raise InputError(f"there is no case '{case}'; choose from {', '.join(CASES)}")
+    for name in changes.keys() - vars(CASES[case]).keys():
+        raise InputError(f"there is no condition '{name}'; choose from {', '.join(vars(CASES[case]))}")
     if not (rate_hz > 0 and 2 <= minutes * 60 * rate_hz <= MAX_FRAMES):
         raise InputError(f"{minutes} minutes at {rate_hz} Hz must make from 2 to {MAX_FRAMES:,} frames")
     return record_drive(minutes, rate_hz, seed, read_cabin(cabin), replace(CASES[case], **changes))

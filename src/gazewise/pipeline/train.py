@@ -30,10 +30,25 @@ def train_model(
     mirrored: bool = False,
     column_map: "MapSource | None" = None,
 ) -> TrainedModel:
-    """A head-to-gaze model for method `thesis`, from one log for each driver, or the `hmm` correction.
+    """Train a model for the thesis's methods. The default method needs none.
 
-    That needs the cabin, and for each log a reference: the same drive from a better tracker.
-    `mirrored` and `column_map` describe the logs and not the references.
+    Args:
+        logs: One log for each driver, from the best tracker that you have.
+        kind: `mlp`, `mlp-velocity` or `grid`, which predict gaze from head pose for the method `thesis`. Or `hmm`, for
+            the methods `hmm` and `viterbi`.
+        references: For `hmm`: the same drives from a better tracker, in the same order.
+        cabin: For `hmm`: the cabin of the drives.
+        mirrored: Whether the camera's image was mirrored. This concerns the logs and not the references.
+        column_map: The logs' columns, for another tracker. It does not apply to the references either.
+
+    Returns:
+        A model for `analyze_drive`'s `model`.
+
+    Examples:
+        >>> log = gazewise.simulate_drive(minutes=1).log
+        >>> model = gazewise.train_model([log], "grid")
+        >>> gazewise.analyze_drive(log, method="thesis", model=model).verdict.level
+        'unrated'
     """
     if kind not in MODEL_KINDS:
         raise InputError(f"there is no model of kind '{kind}'; choose from {', '.join(MODEL_KINDS)}")
@@ -62,7 +77,21 @@ def train_model(
 
 
 def label_log(log: Source, cabin: PathLike | Cabin = "sedan", *, column_map: "MapSource | None" = None) -> pl.DataFrame:
-    """`time_s` and `zone` from the gaze ray of a tracker that is calibrated to the cabin. Poor frames have no zone."""
+    """Make reference labels from what a calibrated tracker's gaze ray hits.
+
+    Args:
+        log: A log whose angles are already in the cabin's frame.
+        cabin: The cabin, best given as 3-D panels.
+        column_map: Another tracker's columns, as a TOML file or a dict.
+
+    Returns:
+        A table of `time_s` and `zone`. A frame with a quality under 0.5 has no zone.
+
+    Examples:
+        >>> log = {"time_s": [0.0, 0.1], "gaze_yaw_deg": [0.0, -90.0], "gaze_pitch_deg": [0.0, -80.0]}
+        >>> gazewise.label_log(log)["zone"].to_list()
+        ['road', 'other']
+    """
     record, cabin = read_log(log, column_map), read_cabin(cabin)
     with reading(log):
         numbers = ray_zones(record, cabin)

@@ -33,12 +33,12 @@ def compare(
     ] = None,
 ) -> None:
     """Score several methods on the same labelled logs."""
-    from gazewise.cli.progress import progress_bar
+    from gazewise.cli.stages import stage_bars
     from gazewise.cli.tables import print_table
     from gazewise.pipeline.compare import compare_methods
 
     methods = ",".join(method or []).replace(",", " ").split()
-    with progress_bar("Logs") as advance:
+    with stage_bars() as progress:
         comparison = compare_methods(
             logs,
             labels,
@@ -49,7 +49,7 @@ def compare(
             mirrored=mirrored,
             column_map=column_map,
             names=names,
-            progress=advance,
+            progress=progress,
         )
     print_table(comparison.table)
     for refusal in comparison.refusals:
