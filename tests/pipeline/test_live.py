@@ -183,7 +183,7 @@ def test_a_look_that_the_tracker_is_told_of_lasts_the_drive_and_is_saved(tmp_pat
     for at, frame in enumerate(zip(log.time_s, log.gaze_deg, log.quality, log.head_deg, strict=True)):
         said.append(tracker.update(*frame).zone)
         if at == 1800:
-            assert any([tracker.tell("other", t - 0.01, t + 0.01) for t in log.time_s[:at][at_screen[:at]]])
+            assert sum(tracker.tell("other", t - 0.01, t + 0.01) for t in log.time_s[:at][at_screen[:at]])
             tracker.save(tmp_path / "tracker.json")
             tracker = gazewise.DriveTracker.load(tmp_path / "tracker.json")
     late = np.array(said)[at_screen & (log.time_s > 600)]
