@@ -8,10 +8,19 @@ from pathlib import Path
 from gazewise.core.errors import InputError
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{folder} is a file, or inside one; choose another place for the output") from None
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` once the block has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; give the name of a file to write")
     scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
     try:
         yield scratch
@@ -26,7 +35,7 @@ def claimed(folder: Path) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     is_new, path = not folder.exists(), folder / ".gazewise.lock"
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     try:
         held = FileLock(path).acquire(blocking=False)
     except Timeout:

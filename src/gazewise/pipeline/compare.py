@@ -13,6 +13,7 @@ from gazewise.core.progress import Progress, silent
 from gazewise.core.views import Viewable, counted
 from gazewise.drive.cabin import UNKNOWN, Cabin
 from gazewise.drive.methods import METHODS, check_method
+from gazewise.drive.stored.models import read_model
 from gazewise.drive.thesis.clocks import epoch_s
 from gazewise.drive.thesis.models import Correction, TrainedModel
 from gazewise.files.exports import write_table
@@ -22,7 +23,6 @@ from gazewise.formats.column_maps import MapSource
 from gazewise.formats.labels import Names, read_labels
 from gazewise.formats.logs import read_log
 from gazewise.formats.recordings import stem_of
-from gazewise.formats.trained import read_model
 from gazewise.glances.agreement import Agreement
 from gazewise.glances.roles import roles_of
 from gazewise.pipeline.drive import analyze_log

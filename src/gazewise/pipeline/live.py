@@ -14,9 +14,9 @@ from gazewise.drive.estimator.calibration import Calibration
 from gazewise.drive.estimator.frames import FRAME, UNTOLD
 from gazewise.drive.estimator.live import LiveEstimator, load_code
 from gazewise.drive.log import MAX_SHARE
+from gazewise.drive.stored.calibrations import read_calibration, read_tracker, write_tracker
 from gazewise.drive.turning import turning_dps
 from gazewise.formats.cabins import read_cabin
-from gazewise.formats.calibrations import read_calibration, read_tracker, write_tracker
 
 Angles = tuple[float | None, float | None]
 

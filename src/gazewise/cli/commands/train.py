@@ -23,7 +23,6 @@ def train(
     """Train a model for the thesis's methods. The default method needs none."""
     from gazewise.core.errors import InputError
     from gazewise.files.output import refuse_overwriting
-    from gazewise.formats.trained import write_model
     from gazewise.pipeline.train import train_model
 
     references = reference or []
@@ -31,6 +30,6 @@ def train(
     if output.suffix.lower() != ".json":  # `train -o *.csv` would otherwise write over the first log
         raise InputError(f"{output}: a model is JSON, so give it a name that ends in .json")
     model = train_model(logs, kind, references=references, cabin=cabin, mirrored=mirrored, column_map=column_map)
-    write_model(model, output)
+    model.save(output)
     print(f"Trained on {model.trained_on}.")
     print(f"Use it with: gazewise drive --method {'hmm' if kind == 'hmm' else 'thesis'} --model {output}")

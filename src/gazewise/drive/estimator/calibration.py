@@ -17,7 +17,24 @@ LEARNED_S = 2.0  # with less time in it, a zone is only assumed to be where the 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """The figures only describe. The next drive starts from `memory`, which suits any cabin and any later release."""
+    """What has been learned about one driver and tracker, to start their next drive from.
+
+    The figures only describe it. The next drive starts from `memory`, which suits any cabin and any later release.
+
+    Attributes:
+        source: `gaze` or `head`: the angles that the figures are about.
+        offset_deg: The yaw and pitch that the tracker reports for straight ahead.
+        gain: The degrees that it reports for each true degree, in yaw and pitch.
+        tilt_deg: The tracker's roll, anticlockwise as the driver sees it.
+        learned_zones: The yaw and pitch at which this driver looks in each zone.
+        assumed_zones: The zones that were looked at too little, and are taken to be where the cabin says.
+        memory: The last five minutes of angles, about ten a second.
+
+    Examples:
+        >>> log = gazewise.simulate_drive(minutes=3).log
+        >>> gazewise.analyze_drive(log).calibration.save("driver.json")
+        >>> tracker = gazewise.DriveTracker(calibration="driver.json")
+    """
 
     source: str  # "gaze" or "head": the angles that the figures are about
     offset_deg: tuple[float, float]  # the yaw and pitch that the tracker reports for straight ahead

@@ -14,7 +14,7 @@ from gazewise.drive.log import DriveLog
 from gazewise.drive.thesis.frames import Frames, as_estimate
 from gazewise.drive.thesis.gate import gate
 from gazewise.drive.thesis.gravity import Clusters, memberships, settle, start_clusters
-from gazewise.drive.thesis.models import Correction, HeadModel, TrainedModel
+from gazewise.drive.thesis.models import HeadModel, TrainedModel
 from gazewise.drive.thesis.quadrature import Quadrature
 from gazewise.drive.thesis.training import TooFewFrames, train_perceptron
 
@@ -80,7 +80,7 @@ class _Estimator:
     """The head-to-gaze model in force: the one given, or else one learned from the drive itself."""
 
     def __init__(self, frames: Frames, model: TrainedModel | None) -> None:
-        if isinstance(model, Correction):
+        if not isinstance(model, HeadModel | None):
             raise InputError("method 'thesis' takes a head-to-gaze model, and this one is for method 'hmm'")
         if model is None:
             frames.require_gaze()

@@ -1,9 +1,11 @@
 """What `gazewise train` learns, and how each model is applied."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from gazewise.core.views import Viewable
 from gazewise.drive.thesis.frames import Frames
 
 GRID_REACH_DEG = np.array([75.0, 50.0])  # covers a seated driver's head poses; 15 x 10 bins are then 10 degrees wide
@@ -12,8 +14,37 @@ GRID_REACH_DEG = np.array([75.0, 50.0])  # covers a seated driver's head poses; 
 SCALE_DEG, SCALE_DEG_PER_S = 20.0, 100.0
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
+class TrainedModel(Viewable):
+    """A model that `train_model` made for the thesis's methods.
+
+    Attributes:
+        trained_on: What it was trained on, in words.
+
+    Examples:
+        >>> model = gazewise.train_model([gazewise.simulate_drive(minutes=1).log], "grid")
+        >>> model
+        <Grid: trained on ... frames of 1 log(s)>
+        >>> model.save("grid.json")
+    """
+
+    trained_on: str
+
+    def save(self, path: str | Path) -> None:
+        """Write the model, for `read_model` or `--model`.
+
+        Args:
+            path: The JSON file to write.
+        """
+        from gazewise.drive.stored.models import write_model
+
+        write_model(self, path)
+
+    def _headline(self) -> str:
+        return f"trained on {self.trained_on}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grid(TrainedModel):
     """The correlation grid (2.2.1): for each bin of head pose, a Gaussian of the gaze's offset from it."""
 
     offsets_deg: np.ndarray  # (columns, rows, 2)
@@ -26,8 +57,8 @@ class Grid:
         return frames.head_deg + self.offsets_deg.reshape(-1, 2)[bins], bins, self.covariances_deg2.reshape(-1, 2, 2)
 
 
-@dataclass(frozen=True, eq=False)
-class Perceptron:
+@dataclass(frozen=True, eq=False, repr=False)
+class Perceptron(TrainedModel):
     """The regression model (2.2.2), from head pose, or from pose and velocity when it has four inputs."""
 
     layers: tuple[np.ndarray, ...]  # each (inputs + 1, outputs), with the biases in the last row
@@ -43,8 +74,8 @@ class Perceptron:
         return means, np.zeros(len(frames), int), self.covariance_deg2[None]
 
 
-@dataclass(frozen=True, eq=False)
-class Correction:
+@dataclass(frozen=True, eq=False, repr=False)
+class Correction(TrainedModel):
     """The hidden Markov model (2.4.2): a good tracker's zones are hidden, and a poor one's are observed."""
 
     zones: tuple[str, ...]
@@ -56,7 +87,6 @@ class Correction:
 
 
 HeadModel = Grid | Perceptron
-TrainedModel = Grid | Perceptron | Correction
 
 
 def grid_bins(head_deg: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -6,7 +6,7 @@ import pytest
 
 from gazewise.core.errors import InputError
 from gazewise.drive.methods import run_method
-from gazewise.formats.trained import read_model, write_model
+from gazewise.drive.stored.models import read_model, write_model
 from gazewise.pipeline.simulate import simulate_drive
 from gazewise.pipeline.train import MODEL_KINDS, train_model
 

@@ -1,0 +1,1 @@
+"""What is learned from drives, as files: calibrations, live trackers and trained models."""
