@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gazewise.drive.cabin import Cabin
+from gazewise.drive.estimator.clarity import weighed_by_clarity
+from gazewise.drive.estimator.clusters import CLUSTERS
 from gazewise.drive.estimator.follower import to_emissions
 from gazewise.drive.estimator.frames import Record
 from gazewise.drive.estimator.namer import FAULTS, NUMPY, Namer
@@ -39,13 +41,15 @@ def fit_model(memory: np.ndarray, cabin: Cabin, settings: Settings) -> Fit:
     cuts = min(max(settings.cut_ticks // len(memory), 1), settings.most_cuts)
     summary, member = summarise(memory, origin, cabin, range(cuts))
     (*_, naming), mixture = Namer(load_weights())(summary)
+    names, by_head = mixture.names[:, :CLUSTERS], points_by_head(memory["angles_deg"])
+    names[:] = weighed_by_clarity(names, summary.share, cabin, by_head)
     faults = dict(zip(FAULTS, NUMPY.softmax(mixture.faults.mean(axis=0)).tolist(), strict=True))
     direction_deg = naming.direction_deg * (cabin.side, 1) + cabin.zones[cabin.road].centre_deg
     emissions = to_emissions(origin, naming, mixture)
     gains = naming.scale.mean(axis=0)[0, :2] * (cabin.side, 1)
     emissions["warp"] = _fit_warp(summary.centre.reshape(-1, 5), direction_deg.reshape(-1, 2), summary.share, gains)
-    emissions["doubt"], emissions["usually_has_gaze"] = faults["no_glances"], not points_by_head(memory["angles_deg"])
-    return Fit(memory, emissions, member[0], NUMPY.softmax(naming.logits), summary.share, direction_deg, faults)
+    emissions["doubt"], emissions["usually_has_gaze"] = faults["no_glances"], not by_head
+    return Fit(memory, emissions, member[0], names, summary.share, direction_deg, faults)
 
 
 def _fit_warp(centre: np.ndarray, direction_deg: np.ndarray, share: np.ndarray, gains: np.ndarray) -> np.ndarray:
