@@ -43,7 +43,7 @@ def test_a_video_is_learned_and_its_model_gives_the_same_answers(tmp_path):
 
     assert (first / "directions.csv").read_text() == (again / "directions.csv").read_text()
     assert sorted(path.name for path in again.iterdir()) == ["directions.csv", "summary.json"]
-    header = "track,time_s,direction_deg,spread_deg,appearance_deg,walking_deg,speed_mps,x_px,y_px,x_m,y_m\n"
+    header = "track,time_s,direction_deg,spread_deg,appearance_deg,walking_deg,speed_mps,x_px,y_px,x_m,y_m,hidden\n"
     assert (first / "directions.csv").read_text().startswith(header)
     assert score_directions(first, CROWD.truth)["matched"] == len(CROWD.track)
     assert pl.read_csv(first / "areas.csv")["area"][0] == "'=1+<b>"

@@ -1,8 +1,14 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
+import polars as pl
 import pytest
 import torch
 
 from gazewise.core.errors import InputError
+from gazewise.scene.analyze import analyze_scene
+from gazewise.scene.attention import VAGUEST_DEG
 from gazewise.scene.directions import error_deg
 from gazewise.scene.formats.models import read_scene_model, write_scene_model
 from gazewise.scene.heads import Heads
@@ -10,6 +16,7 @@ from gazewise.scene.methods import estimate_directions, learn_scene
 from gazewise.scene.model import SceneModel
 from gazewise.scene.network import method
 from gazewise.scene.network.evidence import personal_offset_rad
+from gazewise.scene.network.teachers import consult_teachers
 from gazewise.scene.simulator.crowd import simulate_crowd
 
 STRANGERS = simulate_crowd(60, standing_share=1, seed=1)
@@ -50,6 +57,34 @@ def test_a_saved_model_answers_alike(model, tmp_path):
         estimate_directions(SceneModel("network", {"trust": np.array(1.0)}), STRANGERS.heads)
 
 
+def test_a_version_1_model_answers_as_it_did():
+    stored = Path(__file__).with_name("stored")  # written by release 0.1.0
+    result = analyze_scene(stored / "heads-v1.npz", model=stored / "network-v1.npz")
+    for column in pl.read_csv(stored / "answers-v1.csv"):
+        assert error_deg(result.directions[column.name].to_numpy(), column.to_numpy()).mean() < 1
+    assert result.model.ground.image_size_px == (800, 450)
+    assert len(result.model.curve) == 6 and "Only 30" in result.warnings[0]
+
+
+def test_a_hidden_head_has_a_wide_spread_and_what_hides_it_is_ignored(model):
+    heads = STRANGERS.heads
+    hidden = np.arange(len(heads)) % 30 < 8
+    crops = np.where(hidden[:, None, None, None], heads.crops[::-1], heads.crops)
+    covered, plain = (estimate_directions(model, replace(heads, crops=x, hidden=hidden)) for x in (crops, heads.crops))
+    assert covered.direction_deg == pytest.approx(plain.direction_deg, abs=0.01)
+    assert covered.spread_deg == pytest.approx(plain.spread_deg, abs=0.01)
+    assert covered.spread_deg[hidden].min() > VAGUEST_DEG > np.median(covered.spread_deg[~hidden])
+
+
+def test_poses_teach_the_network_where_nobody_walks(monkeypatch):
+    monkeypatch.setattr(method, "MOST_STUDY_CROPS", 20_000)
+    crowd = simulate_crowd(100, standing_share=1, seed=2)
+    pose_deg = crowd.direction_deg + np.random.default_rng(0).normal(0, 25, len(crowd.track))
+    pose_deg[crowd.frame % 3 > 0] = np.nan
+    taught = learn_scene(replace(crowd.heads, pose_deg=pose_deg))
+    assert error_deg(estimate_directions(taught, STRANGERS.heads).direction_deg, STRANGERS.direction_deg).mean() < 40
+
+
 def test_learning_repeats_and_leaves_the_callers_random_state_alone(monkeypatch):
     monkeypatch.setattr(method, "MOST_STUDY_CROPS", 1)
     heads, before = simulate_crowd(4, 0).heads, torch.get_rng_state()
@@ -61,4 +96,4 @@ def test_learning_repeats_and_leaves_the_callers_random_state_alone(monkeypatch)
 def test_a_persons_offset_ignores_their_glances():
     heads = Heads(np.zeros((200, 24, 24, 3), np.uint8), np.zeros(200), np.arange(200) / 10, np.tile((0, 1.3), (200, 1)))
     pointing = np.exp(1j * np.radians(np.where(np.arange(200) < 150, 110, 180)))
-    assert np.degrees(personal_offset_rad(heads, pointing)) == pytest.approx(20, abs=3)
+    assert np.degrees(personal_offset_rad(heads, pointing, consult_teachers(heads))) == pytest.approx(20, abs=3)

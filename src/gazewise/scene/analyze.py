@@ -44,6 +44,7 @@ def analyze_scene(
     site: str | Path | Site | None = None,
     method: str | None = None,
     model: str | Path | SceneModel | None = None,
+    pose: bool = True,
     arrows: str | None = None,
     report: bool = True,
     progress: Progress = silent,
@@ -51,8 +52,9 @@ def analyze_scene(
     """Every head's direction, from heads, a heads file, a video or a folder of frames.
 
     The scene is learned from the source itself unless `model` is given. A video's people come from `tracks`, whose
-    `boxes` are "bodies" or "heads", or else from `detector`. Files are written only with `output`, a folder;
-    `arrows`, "blurred" or "sharp", adds a video there.
+    `boxes` are "bodies" or "heads", or else from `detector`. With `pose`, the default method also reads them with a
+    pretrained pose model, which is fetched on first use. Files are written only with `output`, a folder; `arrows`,
+    "blurred" or "sharp", adds a video there.
     """
     folder = None if output is None else Path(output)
     is_video = not isinstance(source, Heads) and Path(source).suffix.lower() != ".npz"
@@ -67,7 +69,7 @@ def analyze_scene(
     if model and method not in (None, model.method):
         raise InputError(f"the model was learned by the method '{model.method}', not '{method}'; leave the method out")
     method = model.method if model else method or DEFAULT_METHOD
-    load_method(method)  # a missing extra is told before any long work
+    use_pose = load_method(method).USES_POSE and pose  # a missing extra is told before any long work
 
     with claimed(folder) if folder else nullcontext():
         if folder and (isinstance(source, Heads) or Path(source).exists()):
@@ -82,7 +84,7 @@ def analyze_scene(
                 from gazewise.scene.footage.read import read_footage
 
             tracks = _find_tracks(video, tracks, BOXES[boxes], detector, folder, progress)
-            footage = read_footage(video, tracks, site, model, progress)
+            footage = read_footage(video, tracks, site, model, use_pose, progress)
             heads = footage.heads
         ground = footage.ground if footage else None
         outlines = site.place_areas(ground)

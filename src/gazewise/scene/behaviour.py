@@ -60,12 +60,19 @@ def start() -> np.ndarray:
     return normalised(np.repeat(np.array([REST_S, TURN_S / 2, TURN_S / 2], np.float32), DIRECTIONS))
 
 
-def infer_directions(heads: Heads, appearance: np.ndarray, appearance_s: float) -> np.ndarray:
-    """(N, 32): each head's direction given its whole track. Its crops' likelihoods count once per `appearance_s`."""
+def infer_directions(
+    heads: Heads, appearance: np.ndarray, appearance_s: float, poses: np.ndarray | None = None
+) -> np.ndarray:
+    """(N, 32): each head's direction given its whole track.
+
+    Its crops' likelihoods count once per `appearance_s`, and not at all while it is hidden. `poses` count as given.
+    """
     beliefs = np.empty_like(appearance)
     for rows in heads.blocks():
         span_s = heads.span_s[rows, None].astype(np.float32)
-        evidence = appearance[rows] ** np.minimum(1, span_s / appearance_s)
+        evidence = appearance[rows] ** (np.minimum(1, span_s / appearance_s) * heads.is_visible[rows, None])
+        if poses is not None:
+            evidence *= poses[rows]
         evidence *= walking_prior(heads, rows) ** np.minimum(1, span_s / LOOK_S)
         states = smooth_chain(start(), *transitions(heads.step_s[rows]), np.tile(evidence, 3)).probabilities
         beliefs[rows] = states.reshape(-1, 3, DIRECTIONS).sum(1)

@@ -10,19 +10,31 @@ from gazewise.scene.model import Lesson, walking_gap_deg
 WALK_S = 1.0  # the least that makes a walker
 FEWEST_WALKERS, ENOUGH_WALKERS = 3, 50
 ENOUGH_EACH_WAY, LEAST_SHARE = 3, 0.015  # walkers, and share of all walking, in each eighth of the compass
+POSED_SHARE = 0.5  # of people; if more have poses, these teach what walkers do not
 USELESS_GAP_DEG = 60.0  # guessing scores 90
 WAYS = ("right", "away and right", "away", "away and left", "left", "near and left", "near", "near and right")
 
 
+def count_people(heads: Heads, among: np.ndarray | slice = slice(None)) -> int:
+    """Those who have WALK_S or more among these rows."""
+    person = np.unique(heads.track[among], return_inverse=True)[1]
+    return int((np.bincount(person, heads.span_s[among]) >= WALK_S - 1e-6).sum())
+
+
 def count_walkers(heads: Heads, among: np.ndarray | bool = True) -> int:
-    rows = (heads.speed_mps > WALKING_MPS) & among
-    person = np.unique(heads.track[rows], return_inverse=True)[1]
-    return int((np.bincount(person, heads.span_s[rows]) >= WALK_S - 1e-6).sum())
+    return count_people(heads, (heads.speed_mps > WALKING_MPS) & among)
 
 
 def check_coverage(heads: Heads, mirrors: bool) -> list[str]:
     """Warnings, or an error if nothing can be learned. A method that `mirrors` learns left from right."""
-    walkers = count_walkers(heads)
+    posed = count_people(heads, np.isin(heads.track, heads.track[heads.is_posed]))
+    if posed > POSED_SHARE * count_people(heads):
+        warning = (
+            f"Only {posed} people show clearly, so the directions rest mostly on their poses, which understate a look "
+            f"aside. The network reads heads better once it has learned from {ENOUGH_WALKERS} people or more."
+        )
+        return [warning] if posed < ENOUGH_WALKERS else []
+    walkers = count_walkers(heads, heads.is_visible)
     if walkers < FEWEST_WALKERS:
         raise InputError(
             f"too few walkers to learn from: {walkers} of the tracks move at over {WALKING_MPS} m/s for {WALK_S:g} s. "

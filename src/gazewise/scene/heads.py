@@ -1,7 +1,7 @@
 """Tracked heads: the one record that every scene method reads."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Self
@@ -23,7 +23,8 @@ class Heads:
 
     `velocity_mps` and `ground_m` run to the image's right and away from the camera; an unknown velocity is NaN.
     `image_px` is the head's centre, from the image's top left, and `bearing_deg` how far to the left of straight
-    ahead the camera looks to see it.
+    ahead the camera looks to see it. `pose_deg` is the head's direction on the ground by a pretrained model, or NaN
+    where there is none. `hidden` is true where the crop does not show the head.
     """
 
     crops: np.ndarray  # (N, height, width, 3) uint8 RGB
@@ -33,12 +34,14 @@ class Heads:
     image_px: np.ndarray | None = None
     ground_m: np.ndarray | None = None
     bearing_deg: np.ndarray | None = None
+    pose_deg: np.ndarray | None = None
+    hidden: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         arrays = {name: np.asarray(array) for name, array in self.arrays().items()}
         _check(arrays)
-        crops, track = resize_crops(arrays.pop("crops")), arrays.pop("track").astype(np.int64)
-        arrays = {"crops": crops, "track": track} | {name: array.astype(float) for name, array in arrays.items()}
+        crops, types = resize_crops(arrays.pop("crops")), {"track": np.int64, "hidden": bool}
+        arrays = {"crops": crops} | {name: array.astype(types.get(name, float)) for name, array in arrays.items()}
         order = np.lexsort((arrays["time_s"], arrays["track"]))
         is_sorted = (np.diff(order) > 0).all()
         for name, array in arrays.items():
@@ -59,11 +62,21 @@ class Heads:
         return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
 
     def along_line_of_sight(self) -> Self:
-        """With velocities turned so that 90 degrees is straight away from the camera, as each crop sees it."""
+        """With velocities and poses turned so that, for each crop, 90 degrees is straight away from the camera."""
         if self.bearing_deg is None:
             return self
         turned = (self.velocity_mps @ (1, 1j)) * np.exp(-1j * np.radians(self.bearing_deg))
-        return type(self)(self.crops, self.track, self.time_s, np.c_[turned.real, turned.imag])
+        pose_deg = None if self.pose_deg is None else (self.pose_deg - self.bearing_deg) % 360
+        return replace(self, velocity_mps=np.c_[turned.real, turned.imag], pose_deg=pose_deg, bearing_deg=None)
+
+    @cached_property
+    def is_visible(self) -> np.ndarray:
+        return np.ones(len(self), bool) if self.hidden is None else ~self.hidden
+
+    @cached_property
+    def is_posed(self) -> np.ndarray:
+        """Which rows have a pose, of a head that shows."""
+        return np.zeros(len(self), bool) if self.pose_deg is None else np.isfinite(self.pose_deg) & self.is_visible
 
     @cached_property
     def step_s(self) -> np.ndarray:
@@ -123,10 +136,12 @@ def _check(arrays: dict[str, np.ndarray]) -> None:
     check_crop_format(arrays["crops"].shape, arrays["crops"].dtype)
     count = len(arrays["crops"])
     for name, array in list(arrays.items())[1:]:
-        shape = (count,) if name in ("track", "time_s", "bearing_deg") else (count, 2)
-        if array.shape != shape or array.dtype.kind not in "iuf":
-            raise InputError(f"{name} must be numbers of shape {shape}, not {array.dtype} of shape {array.shape}")
-        is_bad = ~np.isfinite(array) if array.ndim == 1 else np.isinf(array).any(1)
+        shape = (count, 2) if name in ("velocity_mps", "image_px", "ground_m") else (count,)
+        kinds, values = ("biu", "booleans") if name == "hidden" else ("iuf", "numbers")
+        if array.shape != shape or array.dtype.kind not in kinds:
+            raise InputError(f"{name} must be {values} of shape {shape}, not {array.dtype} of shape {array.shape}")
+        may_be_nan = array.ndim == 2 or name == "pose_deg"
+        is_bad = (np.isinf(array) if may_be_nan else ~np.isfinite(array)).reshape(count, -1).any(1)
         if is_bad.any():
             raise InputError(f"{name}[{is_bad.argmax()}] is not a finite number")
     if (arrays["track"] % 1 != 0).any():

@@ -1,7 +1,10 @@
 """Learning a scene and applying what was learned, by either method."""
 
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
+
+import numpy as np
 
 from gazewise.core.errors import InputError, needs_extra
 from gazewise.scene.coverage import check_coverage, check_curve
@@ -9,9 +12,10 @@ from gazewise.scene.heads import Heads
 from gazewise.scene.model import Directions, SceneModel
 from gazewise.scene.progress import Progress, silent
 
-# Each module has learn(heads, progress, seed), infer(weights, heads, progress) and MIRRORS.
+# Each module has learn(heads, progress, seed), infer(weights, heads, progress), MIRRORS and USES_POSE.
 METHODS = {"network": "gazewise.scene.network.method", "poster": "gazewise.scene.poster.method"}
 DEFAULT_METHOD = "network"
+HIDDEN_SPREAD_DEG = 75.0  # a head that cannot be seen may have turned anywhere that a neck allows
 
 
 def load_method(name: str) -> ModuleType:
@@ -29,7 +33,7 @@ def learn_scene(
 ) -> SceneModel:
     """Learn how heads look from this camera, with no labels: people mostly look where they walk."""
     module, heads = load_method(method), heads.along_line_of_sight()
-    warnings = check_coverage(heads, module.MIRRORS)
+    warnings = check_coverage(heads if module.USES_POSE else replace(heads, pose_deg=None), module.MIRRORS)
     weights, curve = module.learn(heads, progress, seed)
     return SceneModel(method, weights, tuple(curve), (*warnings, *check_curve(curve)))
 
@@ -37,6 +41,5 @@ def learn_scene(
 def estimate_directions(model: SceneModel, heads: Heads, progress: Progress = silent) -> Directions:
     seen = load_method(model.method).infer(model.weights, heads.along_line_of_sight(), progress)
     bearing_deg = 0 if heads.bearing_deg is None else heads.bearing_deg
-    return Directions(
-        (seen.direction_deg + bearing_deg) % 360, seen.spread_deg, (seen.appearance_deg + bearing_deg) % 360
-    )
+    spread_deg = np.where(heads.is_visible, seen.spread_deg, np.maximum(seen.spread_deg, HIDDEN_SPREAD_DEG))
+    return Directions((seen.direction_deg + bearing_deg) % 360, spread_deg, (seen.appearance_deg + bearing_deg) % 360)

@@ -43,7 +43,7 @@ class SceneModel:
 
 
 def walking_gap_deg(heads: Heads, appearance_deg: np.ndarray, among: np.ndarray | bool = True) -> float:
-    walks = (heads.speed_mps > WALKING_MPS) & among
+    walks = (heads.speed_mps > WALKING_MPS) & heads.is_visible & among
     return float(error_deg(appearance_deg, heads.walking_deg)[walks].mean()) if walks.any() else np.nan
 
 

@@ -45,6 +45,8 @@ class SceneResult:
             columns |= {"x_px": heads.image_px[:, 0], "y_px": heads.image_px[:, 1]}
         if heads.ground_m is not None:
             columns |= {"x_m": heads.ground_m[:, 0], "y_m": heads.ground_m[:, 1]}
+        if heads.hidden is not None:
+            columns["hidden"] = heads.hidden.astype(np.int8)
         return pl.DataFrame(columns, nan_to_null=True).cast({pl.Float32: pl.Float64})
 
     @property
@@ -89,6 +91,7 @@ class SceneResult:
             "tracks": len(np.unique(heads.track)),
             "walkers": count_walkers(heads),
             "standing_pct": round(100 * float(np.mean(heads.speed_mps < STANDING_MPS)), 1),
+            "hidden_pct": round(100 * float(np.mean(~heads.is_visible)), 1),
             "median_spread_deg": round(float(np.median(self.estimate.spread_deg)), 1),
             "drew_most": self.finding and self.finding.leader,
             "warnings": list(self.warnings),

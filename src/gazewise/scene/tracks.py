@@ -9,6 +9,8 @@ from gazewise.core.compiled import compiled
 from gazewise.core.errors import InputError
 
 BODY_ASPECT = 1.6  # height over width: heads are about 1.2 and standing bodies about 2.5
+HEAD_SHARE = 0.135  # of a body's box, in height
+BODY_HEADS = 2.6  # a body's width, in head heights
 SMOOTHING_S = 0.45  # about a step, so that a walker's sway and a box's jitter average out
 
 
@@ -48,6 +50,24 @@ class Tracks:
     def anchor_px(self) -> np.ndarray:
         """The point that moves in a level plane: between a body's feet, or the centre of a head."""
         return self.box_px[:, :2] + self.box_px[:, 2:] * (0.5, 0.5 if self.of_heads else 1.0)
+
+    @property
+    def head_px(self) -> np.ndarray:
+        """The height of each head, as its box suggests."""
+        return self.box_px[:, 3] * (1 if self.of_heads else HEAD_SHARE)
+
+    @property
+    def head_centre_px(self) -> np.ndarray:
+        """The centre of each head, as its box suggests."""
+        return self.box_px[:, :2] + np.c_[self.box_px[:, 2], self.head_px] / 2
+
+    @property
+    def body_px(self) -> np.ndarray:
+        """The box of each body. Below a head box, it is that of an adult who stands."""
+        if not self.of_heads:
+            return self.box_px
+        size_px = np.outer(self.head_px, (BODY_HEADS, 1 / HEAD_SHARE))
+        return np.c_[self.head_centre_px[:, 0] - size_px[:, 0] / 2, self.box_px[:, 1], size_px]
 
 
 def smooth_motion(

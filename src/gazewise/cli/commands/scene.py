@@ -23,6 +23,9 @@ def scene(
     site: Annotated[Path | None, Option(metavar="FILE", help="TOML: areas, field of view, surveyed points.")] = None,
     method: Annotated[str | None, Option(metavar="network|poster", help="Default: network.")] = None,
     model: Annotated[Path | None, Option(metavar="FILE", help="Apply this model.npz instead of learning.")] = None,
+    no_pose: Annotated[
+        bool, Option("--no-pose", help="Do without the pretrained pose model and its download.")
+    ] = False,
     arrows: Annotated[bool, Option("--arrows", help="Also write the video with direction arrows.")] = False,
     no_blur: Annotated[bool, Option("--no-blur", help="Leave people recognisable in that video.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Leave out report.html.")] = False,
@@ -46,6 +49,7 @@ def scene(
             site=site,
             method=method,
             model=model,
+            pose=not no_pose,
             arrows=("sharp" if no_blur else "blurred") if arrows else None,
             report=not no_report,
             progress=progress,

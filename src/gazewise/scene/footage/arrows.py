@@ -5,8 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from gazewise.scene.footage.crops import frames_with_rows, head_height_px
 from gazewise.scene.footage.read import Footage
+from gazewise.scene.footage.squares import frames_with_rows
 from gazewise.scene.ground import project
 from gazewise.scene.model import Directions
 from gazewise.scene.progress import Progress, silent
@@ -27,7 +27,7 @@ def write_arrows(path: Path, footage: Footage, directions: Directions, blur: boo
         -video.width, video.width
     )
     starts, ends = np.rint([heads.image_px, heads.image_px + arrow_px]).astype(int).tolist()
-    head_px, thickness = head_height_px(tracks), max(1, round(video.height / 360))
+    head_px, thickness = tracks.head_px, max(1, round(video.height / 360))
     softening = min(1, SOFT_HEAD_PX / np.percentile(head_px, 95))
     with write_video(path, video.rate_hz) as write:
         for frame, rows in frames_with_rows(video, tracks.frame):

@@ -1,6 +1,5 @@
 """Cutting a centred head out of each tracked box, in one pass through the video."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -8,22 +7,36 @@ import numpy as np
 
 from gazewise.core.errors import InputError
 from gazewise.scene.footage.background import Background
+from gazewise.scene.footage.squares import cut_square, frames_with_rows
 from gazewise.scene.heads import SIDE_PX
 from gazewise.scene.progress import Progress, silent
 from gazewise.scene.tracks import Tracks
-from gazewise.video.frames import Frame, Video
+from gazewise.video.frames import Video
 
-HEAD_SHARE = 0.135  # of a body's box, in height
 CROP_HEADS = 2.2  # a crop's side, in head heights: room for hair, neck and the line of the shoulders
 # Head heights from each side of a box (left, top, right, bottom) within which a pixel may still be the person.
 BODY_MARGINS, HEAD_MARGINS = (-0.5, -0.5, 0.5, 0.5), (-1, -0.5, 1, 2)
 GRID = 12  # samples to a head's height, when searching
 REACH = 9  # samples that a head may lie from where its box suggests
 DOUBT_HEADS = (0.5, 0.25)  # how far it usually does, across and down
+POSED_DOUBT_HEADS = (0.12, 0.12)  # and from where the pose model put it
 SEARCH = 21 + 2 * REACH  # samples across the searched square, for a template of 21
 NOISE, CONTRAST = 14, 45  # grey levels from the background at which a pixel may be, and surely is, someone
 LEAST_FIGURE = 0.05  # of a crop; a head alone fills about 0.12
+KEPT_HEADS = (0.3, 0.5)  # from the centre: nothing is greyed within the first, and it fades in until the second
 GREY = np.float32(128)
+
+
+class Guesses(NamedTuple):
+    """Where to look for the head of each box."""
+
+    centre_px: np.ndarray
+    head_px: np.ndarray  # its height
+    is_posed: np.ndarray  # the pose model placed it, and not the box alone
+
+    @classmethod
+    def from_boxes(cls, tracks: Tracks) -> "Guesses":
+        return cls(tracks.head_centre_px, tracks.head_px, np.zeros(len(tracks), bool))
 
 
 class Cuttings(NamedTuple):
@@ -33,24 +46,14 @@ class Cuttings(NamedTuple):
     is_empty: np.ndarray  # the crop shows just what is there when the box is not
 
 
-def head_height_px(tracks: Tracks) -> np.ndarray:
-    return tracks.box_px[:, 3] * (1 if tracks.of_heads else HEAD_SHARE)
-
-
-def frames_with_rows(video: Video, frame_of_row: np.ndarray) -> Iterator[tuple[Frame, np.ndarray]]:
-    order = np.argsort(frame_of_row, kind="stable")
-    in_order = frame_of_row[order]
-    for frame in video:
-        yield frame, order[slice(*np.searchsorted(in_order, [frame.index, frame.index + 1]))]
-
-
-def cut_heads(video: Video, tracks: Tracks, isolate: bool = True, progress: Progress = silent) -> Cuttings:
-    """A crop for each box. A head box is taken at its word; in a body box the head is searched for.
+def cut_heads(
+    video: Video, tracks: Tracks, guesses: Guesses, isolate: bool = True, progress: Progress = silent
+) -> Cuttings:
+    """A crop for each box. A head box is taken at its word; in a body box the head is sought near its guess.
 
     `isolate` greys out the background, from which a network would learn the way that people walk past each spot.
     """
-    head_px = head_height_px(tracks)
-    centre_px = tracks.box_px[:, :2] + np.c_[tracks.box_px[:, 2], head_px] / 2
+    centre_px, head_px = guesses.centre_px.copy(), guesses.head_px
     crops, time_s = np.empty((len(tracks), SIDE_PX, SIDE_PX, 3), np.uint8), np.empty(len(tracks))
     background, is_empty, frames = Background(), np.zeros(len(tracks), bool), 0
     corners_px = np.c_[tracks.box_px[:, :2], tracks.box_px[:, :2] + tracks.box_px[:, 2:]]
@@ -60,11 +63,11 @@ def cut_heads(video: Video, tracks: Tracks, isolate: bool = True, progress: Prog
         for row in rows:
             pair = frame.image, background.image
             if not tracks.of_heads:
-                around = [_square(image, centre_px[row], SEARCH * head_px[row] / GRID, SEARCH) for image in pair]
-                centre_px[row] += _head_offset(_figure(*around)) * head_px[row]
-            crop, empty = (_square(image, centre_px[row], CROP_HEADS * head_px[row], SIDE_PX) for image in pair)
+                around = [cut_square(image, centre_px[row], SEARCH * head_px[row] / GRID, SEARCH) for image in pair]
+                centre_px[row] += _head_offset(_figure(*around), guesses.is_posed[row]) * head_px[row]
+            crop, empty = (cut_square(image, centre_px[row], CROP_HEADS * head_px[row], SIDE_PX) for image in pair)
             figure = _figure(crop, empty)
-            crops[row] = GREY + figure[..., None] * (crop - GREY) if isolate else crop
+            crops[row] = GREY + np.maximum(figure, _KEPT)[..., None] * (crop - GREY) if isolate else crop
             is_empty[row] = figure.sum() < LEAST_FIGURE * figure.size
         time_s[rows], frames = frame.time_s, frames + 1
         progress("Cutting out heads", frames, video.frame_count)
@@ -82,21 +85,11 @@ def _figure(now: np.ndarray, empty: np.ndarray) -> np.ndarray:
     return _SURENESS[np.maximum(np.maximum(red, green), blue)]
 
 
-def _head_offset(figure: np.ndarray) -> np.ndarray:
+def _head_offset(figure: np.ndarray, is_posed: bool) -> np.ndarray:
     """In head heights, to the nearby blob that looks most like a head, with clear space above and beside it."""
-    match = cv2.matchTemplate(figure, _TEMPLATE, cv2.TM_CCORR) + _NEARNESS
+    match = cv2.matchTemplate(figure, _TEMPLATE, cv2.TM_CCORR) + _NEARNESS[int(is_posed)]
     belief = np.exp(match - match.max())
     return np.array([belief.sum(0), belief.sum(1)]) @ _OFFSETS / belief.sum()
-
-
-def _square(image: np.ndarray, centre_px: np.ndarray, side_px: float, samples: int) -> np.ndarray:
-    """A square of the image, resampled without aliasing. Edge pixels fill what lies outside."""
-    fine = samples * min(8, max(1, round(side_px / samples)))
-    step = side_px / fine
-    left, top = centre_px - 0.5 - step * (fine - 1) / 2
-    warp, flags = np.array([[step, 0, left], [0, step, top]]), cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    square = cv2.warpAffine(image, warp, (fine, fine), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(square, (samples, samples), interpolation=cv2.INTER_AREA) if fine > samples else square
 
 
 def _template() -> np.ndarray:
@@ -110,4 +103,10 @@ def _template() -> np.ndarray:
 _SURENESS = np.interp(np.arange(256), (NOISE, CONTRAST), (0, 1)).astype(np.float32)
 _TEMPLATE = _template()
 _OFFSETS = np.arange(-REACH, REACH + 1) / GRID
-_NEARNESS = -0.5 * ((_OFFSETS / DOUBT_HEADS[0]) ** 2 + (_OFFSETS[:, None] / DOUBT_HEADS[1]) ** 2)
+_NEARNESS = [
+    -0.5 * ((_OFFSETS / across) ** 2 + (_OFFSETS[:, None] / down) ** 2)
+    for across, down in (DOUBT_HEADS, POSED_DOUBT_HEADS)
+]
+_PIXELS = (np.arange(SIDE_PX) - (SIDE_PX - 1) / 2) * CROP_HEADS / SIDE_PX
+# A face may match the wall behind it.
+_KEPT = np.interp(np.hypot(_PIXELS, _PIXELS[:, None]), KEPT_HEADS, (1, 0)).astype(np.float32)

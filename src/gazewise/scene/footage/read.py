@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gazewise.core.errors import InputError
-from gazewise.scene.footage.crops import cut_heads, head_height_px
+from gazewise.scene.footage.crops import cut_heads
+from gazewise.scene.footage.hiding import find_hidden
+from gazewise.scene.footage.pose import guess_heads, read_poses
 from gazewise.scene.ground import Ground, project
 from gazewise.scene.heads import FASTEST_MPS, Heads
 from gazewise.scene.model import SceneModel
@@ -17,6 +19,7 @@ from gazewise.video.frames import Video
 MOST_OUTSIDE = 0.1  # share of boxes; trackers do follow people a little way out of view
 MOST_EMPTY = 0.5  # share of moving boxes in which the picture did not change
 LEAST_HEAD_PX = 2.0
+LEAST_POSED_HEAD_PX = 16.0  # of anyone smaller, the pose model tells the direction of the body and not of the head
 
 
 class Footage(NamedTuple):
@@ -30,14 +33,22 @@ class Footage(NamedTuple):
 
 
 def read_footage(
-    video: Video, tracks: Tracks, site: Site, model: SceneModel | None = None, progress: Progress = silent
+    video: Video,
+    tracks: Tracks,
+    site: Site,
+    model: SceneModel | None = None,
+    use_pose: bool = False,
+    progress: Progress = silent,
 ) -> Footage:
     size_px = video.width, video.height
     is_inside = _check_fit(video, tracks)
     notes = () if is_inside.all() else (f"{(~is_inside).sum():,} boxes lie outside the picture and were left out.",)
     tracks = tracks.select(is_inside)
+    is_wanted = use_pose & ~find_hidden(tracks, tracks.head_centre_px, tracks.head_px, size_px)
+    poses = read_poses(video, tracks, is_wanted, progress)
+    guesses = guess_heads(tracks, poses)
     # A model with no ground was learned from a heads file, whose crops kept their backgrounds.
-    cuttings = cut_heads(video, tracks, isolate=not model or bool(model.ground), progress=progress)
+    cuttings = cut_heads(video, tracks, guesses, isolate=not model or bool(model.ground), progress=progress)
     ground = site.find_ground(tracks, cuttings.time_s, size_px, model.ground if model else None)
     ground_m, velocity_mps = smooth_motion(tracks.track, cuttings.time_s, _trusted_places(tracks, ground))
     speed_mps = np.hypot(*velocity_mps.T)
@@ -47,7 +58,8 @@ def read_footage(
             "right, and that any surveyed points are in metres"
         )
     velocity_mps[speed_mps > FASTEST_MPS] = np.nan  # an id that jumped to someone else
-    is_empty = cuttings.is_empty[speed_mps > 0.5]
+    moves = speed_mps > 0.5  # someone who stands may have faded into the background
+    is_empty = cuttings.is_empty[moves]
     if len(is_empty) and is_empty.mean() > MOST_EMPTY:
         raise InputError(
             f"the tracks do not fit {video.path}: nothing moves where {is_empty.mean():.0%} of the moving boxes are. "
@@ -55,7 +67,15 @@ def read_footage(
         )
     bearing_deg = ground.bearing_deg(ground_m)
     heads = Heads(
-        cuttings.crops, tracks.track, cuttings.time_s, velocity_mps, cuttings.centre_px, ground_m, bearing_deg
+        cuttings.crops,
+        tracks.track,
+        cuttings.time_s,
+        velocity_mps,
+        cuttings.centre_px,
+        ground_m,
+        bearing_deg,
+        pose_deg=np.where(guesses.head_px >= LEAST_POSED_HEAD_PX, (poses.seen_deg + bearing_deg) % 360, np.nan),
+        hidden=find_hidden(tracks, cuttings.centre_px, guesses.head_px, size_px) | (cuttings.is_empty & moves),
     )
     return Footage(video, tracks, heads, ground, notes)
 
@@ -70,7 +90,7 @@ def _check_fit(video: Video, tracks: Tracks) -> np.ndarray:
             f"the tracks do not fit {video.path}: {np.mean(~is_inside):.0%} of the boxes lie outside its "
             f"{video.width} x {video.height} pixels. Give the video that they were made from, at that size"
         )
-    if np.median(head_height_px(tracks)) < LEAST_HEAD_PX:
+    if np.median(tracks.head_px) < LEAST_HEAD_PX:
         raise InputError("the boxes are too small to hold a head; give them in pixels, not in shares of the picture")
     if np.mean((size > corner).all(1)) > 0.95 and np.mean((size < 2 * corner).any(1)) > 0.5:
         raise InputError("the boxes seem to be left, top, right, bottom; give left, top, width, height")

@@ -10,25 +10,26 @@ import numpy as np
 from gazewise.scene.behaviour import infer_directions, relative_prior, walking_share
 from gazewise.scene.directions import DIRECTIONS, DIRECTIONS_DEG, mean_deg, normalised, resultant
 from gazewise.scene.heads import Heads
+from gazewise.scene.network.teachers import WIDTH_DEG, Teaching
 from gazewise.scene.tracks import smooth_motion
 
 FOLLOW_S = 0.1  # appearance counts once in this time, whatever the frame rate
 SHARPNESS = 25.0  # von Mises concentration of a crop that the network is sure of; about 11 degrees
 OUTLIER_SHARE = 0.02  # crops that show something else
-OFFSET_S = 1.0  # walking for this long earns half of a person's offset
+OFFSET_S = 1.0  # being taught for this long earns half of a person's offset
 # The spread of a direction with full support and with none, and the share of it that a heading removes.
 # Set so that 68% of errors fall inside it on simulated crowds.
 SUREST_DEG, UNSUPPORTED_DEG, WALKING_HELP = 14.5, 95.0, 0.1
 
 
-def follow_heads(heads: Heads, likelihoods: np.ndarray, anchoring: float) -> np.ndarray:
+def follow_heads(heads: Heads, likelihoods: np.ndarray, teaching: Teaching, anchoring: float) -> np.ndarray:
     """Each head's direction. `anchoring` is the share of each person's own offset that is taken out."""
     pointing = resultant(likelihoods)
-    pointing *= np.exp(-1j * anchoring * personal_offset_rad(heads, pointing))
+    pointing *= np.exp(-1j * anchoring * personal_offset_rad(heads, pointing, teaching))
     pull = SHARPNESS * np.abs(pointing) * pointing
     angles = np.radians(DIRECTIONS_DEG, dtype=np.float32)
     sharp = normalised(np.exp(np.c_[pull.real, pull.imag] @ np.stack([np.cos(angles), np.sin(angles)])))
-    return mean_deg(infer_directions(heads, sharp + OUTLIER_SHARE / DIRECTIONS, FOLLOW_S))
+    return mean_deg(infer_directions(heads, sharp + OUTLIER_SHARE / DIRECTIONS, FOLLOW_S, teaching.poses))
 
 
 def doubt_heads(heads: Heads, likelihoods: np.ndarray, trust: float, direction_deg: np.ndarray) -> np.ndarray:
@@ -37,21 +38,23 @@ def doubt_heads(heads: Heads, likelihoods: np.ndarray, trust: float, direction_d
     `trust` tempers a network that is surer of strangers than it should be.
     """
     support = resultant(normalised(likelihoods**trust)) * np.exp(-1j * np.radians(direction_deg))
-    steadied = smooth_motion(heads.track, heads.time_s, np.c_[support.real, support.imag])[0][:, 0]
+    seen = np.where(heads.is_visible[:, None], np.c_[support.real, support.imag], np.nan)
+    steadied = np.nan_to_num(smooth_motion(heads.track, heads.time_s, seen)[0][:, 0])
     firmest = resultant(relative_prior(DIRECTIONS_DEG)).real  # the network's targets were no sharper than this
     shortfall = np.maximum(0, 1 - steadied / firmest)
     spread_deg = SUREST_DEG + (UNSUPPORTED_DEG - SUREST_DEG) * shortfall**2
-    return np.minimum(180, spread_deg * (1 - WALKING_HELP * walking_share(heads.speed_mps)))
+    # The network repeats the pose model's errors on someone whom both have seen, so their agreement proves little.
+    least_deg = WIDTH_DEG * np.isin(heads.track, heads.track[heads.is_posed])
+    return np.clip(spread_deg * (1 - WALKING_HELP * walking_share(heads.speed_mps)), least_deg, 180)
 
 
-def personal_offset_rad(heads: Heads, pointing: np.ndarray) -> np.ndarray:
-    """For each row, the median angle from its person's heading to their appearance. Walkers mostly look ahead."""
+def personal_offset_rad(heads: Heads, pointing: np.ndarray, teaching: Teaching) -> np.ndarray:
+    """For each row, the median angle from what the teachers say of its person to their appearance."""
     person = np.unique(heads.track, return_inverse=True)[1]
-    walking_s = walking_share(heads.speed_mps) * heads.span_s
-    relative = pointing * np.exp(-1j * np.radians(np.nan_to_num(heads.walking_deg)))
-    weights = walking_s
+    weights = taught_s = teaching.weight * heads.span_s
+    relative = pointing * np.exp(-1j * np.radians(teaching.direction_deg))
     for _ in range(4):  # reweighted means approach the median
         offset = np.arctan2(*(np.bincount(person, weights * part) for part in (relative.imag, relative.real)))[person]
-        weights = walking_s / np.maximum(np.abs(np.angle(relative * np.exp(-1j * offset))), 0.1)
-    walked_s = np.bincount(person, walking_s)[person]
-    return offset * walked_s / (walked_s + OFFSET_S)
+        weights = taught_s / np.maximum(np.abs(np.angle(relative * np.exp(-1j * offset))), 0.1)
+    total_s = np.bincount(person, taught_s)[person]
+    return offset * total_s / (total_s + OFFSET_S)

@@ -4,17 +4,19 @@ from itertools import count
 
 import numpy as np
 
-from gazewise.scene.behaviour import prior_around, walking_share
-from gazewise.scene.coverage import count_walkers
+from gazewise.core.errors import InputError
+from gazewise.scene.behaviour import prior_around
+from gazewise.scene.coverage import count_people
 from gazewise.scene.directions import mean_deg, normalised
 from gazewise.scene.heads import Heads
 from gazewise.scene.model import Directions, Lesson, Weights, check_weights, walking_gap_deg
 from gazewise.scene.network.evidence import doubt_heads, follow_heads
 from gazewise.scene.network.net import HeadNet
+from gazewise.scene.network.teachers import consult_teachers
 from gazewise.scene.network.training import BATCH, Trainer
 from gazewise.scene.progress import Progress
 
-MIRRORS = True
+MIRRORS = USES_POSE = True
 MOST_PASSES, MOST_STUDY_CROPS = 100, 3_000_000  # over the scene's crops, and crops studied in all
 ROUNDS = 6
 HEADING_ROUNDS = 2  # these learn from headings alone: a younger network's view of head turns misleads
@@ -27,25 +29,28 @@ TRUSTS = np.linspace(0.1, 1, 19)
 def learn(heads: Heads, progress: Progress, seed: int) -> tuple[Weights, list[Lesson]]:
     rng = np.random.default_rng(seed)
     steps = max(2, round(_study_crops(len(heads)) / BATCH / ROUNDS))
-    walkers = heads.select(walking_share(heads.speed_mps) > 0)
-    weights = walking_share(walkers.speed_mps) * walkers.span_s
-    is_held_out = np.isin(walkers.track, _hold_out(walkers.track, weights, rng))
-    trainer, done = Trainer(walkers.crops, ROUNDS * steps, rng), count(1)
+    teaching = consult_teachers(heads)
+    if not teaching.weight.any():
+        raise InputError("nobody walks, and the poses are too few or unsteady to learn from; give longer footage")
+    pupils, teaching = heads.select(teaching.weight > 0), teaching.select(teaching.weight > 0)
+    weights = teaching.weight * pupils.span_s
+    is_held_out = np.isin(pupils.track, _hold_out(pupils.track, weights, rng))
+    trainer, done = Trainer(pupils.crops, ROUNDS * steps, rng), count(1)
 
-    direction_deg, lessons, trust = walkers.walking_deg, [], 1.0
+    direction_deg, lessons, trust = teaching.direction_deg, [], 1.0
     for number in range(1, ROUNDS + 1):
         is_unseen = is_held_out & (number <= HELD_OUT_ROUNDS)
         targets = prior_around(direction_deg)
         trainer.train(targets, weights * ~is_unseen, steps, lambda: progress("Learning", next(done), ROUNDS * steps))
-        likelihoods = trainer.net.read(walkers.crops)
-        gaps_deg = (walking_gap_deg(walkers, mean_deg(likelihoods), among) for among in (~is_unseen, is_unseen))
+        likelihoods = trainer.net.read(pupils.crops, mirror=False)
+        gaps_deg = (walking_gap_deg(pupils, mean_deg(likelihoods), among) for among in (~is_unseen, is_unseen))
         lessons.append(Lesson(number * steps * BATCH, *gaps_deg))
         if is_unseen.any():
             trust = _fit_trust(likelihoods[is_unseen], targets[is_unseen], weights[is_unseen])
-        if number >= HEADING_ROUNDS:
-            # Fully anchored, a person's targets stay centred on their heading, so mistakes cannot feed on themselves.
-            direction_deg = follow_heads(walkers, likelihoods, anchoring=1.0)
-    people = count_walkers(walkers)
+        if HEADING_ROUNDS <= number < ROUNDS:
+            # Fully anchored, a person's targets stay centred on the teachers', so mistakes cannot feed on themselves.
+            direction_deg = follow_heads(pupils, likelihoods, teaching, anchoring=1.0)
+    people = count_people(pupils)
     return trainer.net.export() | {"trust": np.array(trust * people / (people + FEW_WALKERS))}, lessons
 
 
@@ -53,7 +58,7 @@ def infer(weights: Weights, heads: Heads, progress: Progress) -> Directions:
     net = HeadNet()
     check_weights(weights, {name: array.shape for name, array in net.export().items()} | {"trust": ()})
     likelihoods = net.restore(weights).read(heads.crops, progress)
-    direction_deg = follow_heads(heads, likelihoods, ANCHORING)
+    direction_deg = follow_heads(heads, likelihoods, consult_teachers(heads), ANCHORING)
     spread_deg = doubt_heads(heads, likelihoods, float(weights["trust"]), direction_deg)
     return Directions(direction_deg, spread_deg, mean_deg(likelihoods))
 

@@ -8,6 +8,7 @@ from torch import nn
 
 from gazewise.scene.directions import DIRECTIONS, DIRECTIONS_DEG, MIRRORED
 from gazewise.scene.model import Weights
+from gazewise.scene.processors import best_device, in_parallel
 from gazewise.scene.progress import Progress, silent
 
 HARMONICS = 4  # the output is a short Fourier series: smooth, and yet able to say "front or back"
@@ -33,7 +34,7 @@ class HeadNet(nn.Module):
         )
         waves = [wave(k * np.radians(DIRECTIONS_DEG)) / k for k in range(1, HARMONICS + 1) for wave in (np.cos, np.sin)]
         self.register_buffer("series", torch.tensor(np.array(waves), dtype=torch.float32), persistent=False)
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.device = best_device()
         self.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
@@ -43,16 +44,20 @@ class HeadNet(nn.Module):
             coefficients = self.layers(pixels)
         return coefficients.float() @ self.series
 
-    @torch.inference_mode()
-    def read(self, crops: np.ndarray, progress: Progress = silent) -> np.ndarray:
-        """(N, 32) likelihoods that sum to 1, from each crop and its mirror image."""
+    def read(self, crops: np.ndarray, progress: Progress = silent, mirror: bool = True) -> np.ndarray:
+        """(N, 32) likelihoods that sum to 1, from each crop and, with `mirror`, its mirror image."""
         self.eval()
         likelihoods, size = np.empty((len(crops), DIRECTIONS), np.float32), READ_BATCH[self.device.type]
-        for start in range(0, len(crops), size):
+
+        @torch.inference_mode()
+        def read_batch(start: int) -> int:
             batch = torch.tensor(crops[start : start + size])
-            straight, mirrored = self(torch.cat([batch, batch.flip(2)])).chunk(2)
-            likelihoods[start : start + size] = ((straight + mirrored[:, MIRRORED]) / 2).softmax(1).cpu().numpy()
-            progress("Reading heads", start + len(batch), len(crops))
+            said = (self(batch) + self(batch.flip(2))[:, MIRRORED]) / 2 if mirror else self(batch)
+            likelihoods[start : start + size] = said.softmax(1).cpu().numpy()
+            return start + len(batch)
+
+        for done in in_parallel(read_batch, range(0, len(crops), size)):
+            progress("Reading heads", done, len(crops))
         return likelihoods
 
     def export(self) -> Weights:

@@ -10,7 +10,7 @@ from gazewise.scene.poster.motion import Motion, build_motion
 from gazewise.scene.poster.propagation import propagate_beliefs
 from gazewise.scene.progress import Progress
 
-MIRRORS = False
+MIRRORS = USES_POSE = False
 ROUNDS = 3  # more rounds confirm the first ones' mistakes
 LEAF_PRIOR_CROPS = 10.0  # a leaf that few crops reach leans towards the scene's overall histogram
 FOREST_VOTES = 4.0  # the trees overlap, so together they count as this many independent ones
