@@ -1,6 +1,7 @@
-"""Frames a second from a 720p video to a saved log. Run: python benchmarks/driver_video.py [VIDEO]
+"""Frames a second from a 720p video to a saved log. Run: python benchmarks/driver_video.py [VIDEO [SECONDS]]
 
 With no video named, it films Matplotlib's sample portrait, swaying, as a driver and a passenger under sensor noise.
+If the person looks at the lens for the first SECONDS, it also tells how far the gaze swings with the head.
 """
 
 import sys
@@ -13,7 +14,9 @@ import numpy as np
 import polars as pl
 from matplotlib.cbook import get_sample_data
 
+from gazewise.core.angles import to_angles
 from gazewise.drive.face.models import load_models
+from gazewise.drive.face.pose import to_camera_axes
 from gazewise.pipeline.drive import analyze_drive
 from gazewise.pipeline.face import annotate_video, log_from_video
 from gazewise.video.frames import open_video, write_video
@@ -39,6 +42,15 @@ def timed(title, frames, work):
     return result
 
 
+def print_swing(log, video):
+    """Angles count from the line to the lens, which itself turns as the head moves about the picture."""
+    places_px = log.select("face_x_px", "face_y_px").to_numpy()
+    lens_deg = to_angles(to_camera_axes(np.tile([0, 0, 1], (len(log), 1)), places_px, video.width, video.height))
+    for axis, lens in zip(("yaw", "pitch"), lens_deg.T, strict=True):
+        head, gaze = (log[f"{source}_{axis}_deg"].to_numpy() - lens for source in ("head", "gaze"))
+        print(f"{axis:5} slope {np.polyfit(head, gaze, 1)[0]:5.2f}, standard deviation {gaze.std():.1f} degrees")
+
+
 if __name__ == "__main__":
     load_models()
     with tempfile.TemporaryDirectory() as folder:
@@ -49,3 +61,5 @@ if __name__ == "__main__":
         result = analyze_drive(log)
         timed("annotated video", frames, lambda: annotate_video(video, result.frames, "sedan", folder))
         print(f"a face in {pl.read_csv(log)['head_yaw_deg'].count():,} of {frames:,} frames")
+        if sys.argv[2:]:
+            print_swing(pl.read_csv(log).filter(pl.col("time_s") < float(sys.argv[2])).drop_nulls(), open_video(video))
