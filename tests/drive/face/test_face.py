@@ -143,6 +143,11 @@ def test_the_nearest_regular_face_is_the_drivers():
     assert seats.pick([behind, visitor]) is None
 
 
+def test_a_false_face_in_the_hair_takes_no_seat():
+    driver, hair, leaning_back = Box(300 + 500j, 400), Box(350 + 310j, 330), Box(300 + 380j, 280)
+    assert find_seats([[driver]] * 20 + [[driver, hair]], None, "right").pick([leaning_back]) == leaning_back
+
+
 def test_time_stamps_and_rotation_are_honoured(tmp_path):
     times_s = [0, 0.05, 0.2, 0.23, 0.3]
     film(tmp_path / "sideways.mp4", [np.rot90(PORTRAIT, -1)] * 5, times_s)

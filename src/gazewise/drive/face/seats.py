@@ -77,7 +77,9 @@ def find_seats(samples: Sequence[Sequence[Placed]], side: Side | None, likely_si
     rivals = [seat for seat in rivals if seat is rivals[0] or side or seat[1] & rivals[0][1]]
     outwards = -1 if (side or likely_side) == "left" else 1
     driver, seen = max(rivals, key=lambda seat: (outwards * seat[0].centre.real, seat[0].side))
-    return Seats(driver, tuple(box for box, when in seats if box is not driver and when & seen))
+    # A face that is seldom seen, and then on the driver's own, is a false find in the hair or on an ear.
+    real = [seat for seat in seats if seat in regulars or distance(seat[0], driver) > SEAT_RADIUS]
+    return Seats(driver, tuple(box for box, when in real if box is not driver and when & seen))
 
 
 def _taken_seats(samples: Sequence[Sequence[Placed]]) -> list[tuple[Place, set[int]]]:
