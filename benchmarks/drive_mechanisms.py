@@ -9,8 +9,9 @@ from unittest.mock import patch
 import numpy as np
 
 import gazewise
-from gazewise.drive.estimator import fit, follower, live, offline, summary
+from gazewise.drive.estimator import changes, fit, follower, known, live, offline, summary
 from gazewise.drive.estimator.cues import OFFSETS
+from gazewise.drive.estimator.memory import remembered
 from gazewise.drive.estimator.weights import ECHO, WIDTH
 
 SEEDS = range(200, 208)
@@ -47,6 +48,11 @@ def ticks_only(taken):
     return tuple(part[taken[0]["is_tick"] == 1] for part in taken)
 
 
+def every_tick(samples):
+    remembered(samples)
+    return np.flatnonzero(samples["stay"])
+
+
 def clusters_only(emissions):
     emissions["weight"][np.arange(len(emissions["weight"])) % (48 + emissions["classes"]) >= 48] = 0
     return emissions
@@ -60,60 +66,34 @@ def no_pooling(network):
     network["control"]["bias"][follower._SAME] = -1e3
 
 
-STARE = {"stare_s": 330, "minutes": 10}
+def replacing(module, name, value):
+    return lambda: patch.object(module, name, value)
+
+
+OFFLINE, LIVE = offline.estimate_zones, live.replay
+STARE, SCRIPT = {"stare_s": 330, "minutes": 10}, {"case": "scripted", "minutes": 1.5}
+BUMP = {"case": "camera_moved"}
 MECHANISMS = {  # how to switch it off, the method, and the drive
-    "samples at saccades": (lambda: changed(offline, "take_frames", ticks_only), offline.estimate_zones, {}),
-    "thinning of long looks": (
-        lambda: patch.object(
-            offline, "remembered", lambda samples: np.flatnonzero(samples["is_tick"] * (samples["stay"] > 0))
-        ),
-        offline.estimate_zones,
-        STARE,
-    ),
-    "removal of spikes": (
-        lambda: patch.object(summary, "without_spikes", lambda points: points),
-        offline.estimate_zones,
-        {"case": "glasses"},
-    ),
-    "several cuts": (
-        lambda: patch.object(offline, "OFFLINE", offline.OFFLINE._replace(most_cuts=1)),
-        offline.estimate_zones,
-        {"case": "scripted", "minutes": 1.5},
-    ),
-    "neighbours in time": (
-        lambda: changed(fit, "summarise", no_neighbours),
-        offline.estimate_zones,
-        {"case": "scripted", "minutes": 1.5},
-    ),
-    "components for zones": (lambda: changed(fit, "to_emissions", clusters_only), live.replay, {"minutes": 2}),
-    "pooling over a look": (lambda: edited_follower(no_pooling), offline.estimate_zones, {"case": "blinks"}),
-    "memory of the past": (lambda: without_echo(slice(WIDTH, WIDTH + ECHO)), live.replay, {"case": "blinks"}),
-    "memory of the future": (
-        lambda: without_echo(slice(WIDTH + ECHO, None)),
-        offline.estimate_zones,
-        {"case": "bends"},
-    ),
-    "cue: last sample": (lambda: without_cue(1), live.replay, {"case": "head_only"}),
-    "cue: recent": (lambda: without_cue(2), live.replay, {"case": "head_only"}),
-    "cue: course": (lambda: without_cue(3), live.replay, {"case": "bends"}),
-    "cue: drift": (lambda: without_cue(4), offline.estimate_zones, {"case": "head_only", "posture_drift_deg": 4}),
-    "cue: gaze against head": (lambda: without_cue(5), offline.estimate_zones, {"case": "low_quality"}),
-    "cue: yaw rate": (lambda: without_cue(6), live.replay, {"case": "bends", "yaw_rate": True}),
-    "changes, offline": (
-        lambda: patch.object(offline, "find_change", lambda *_: None),
-        offline.estimate_zones,
-        {"case": "camera_moved"},
-    ),
-    "changes, live": (
-        lambda: patch.object(live, "find_change", lambda *_: None),
-        live.replay,
-        {"case": "camera_moved"},
-    ),
-    "borrowing after a change": (
-        lambda: patch.object(live, "topped_up", lambda memory, _: memory),
-        live.replay,
-        {"case": "camera_moved"},
-    ),
+    "samples at saccades": (lambda: changed(offline, "take_frames", ticks_only), OFFLINE, {"rate_hz": 60}),
+    "thinning of long looks": (replacing(offline, "remembered", every_tick), OFFLINE, STARE),
+    "removal of spikes": (replacing(summary, "without_spikes", np.copy), OFFLINE, {"case": "webcam", "rate_hz": 10}),
+    "several cuts": (replacing(known, "OFFLINE", known.OFFLINE._replace(most_cuts=1)), OFFLINE, SCRIPT),
+    "neighbours in time": (lambda: changed(fit, "summarise", no_neighbours), OFFLINE, SCRIPT),
+    "clarity": (replacing(fit, "weighed_by_clarity", lambda names, *_: names), OFFLINE, {"case": "natural"}),
+    "components for zones": (lambda: changed(fit, "to_emissions", clusters_only), LIVE, {"minutes": 2}),
+    "pooling over a look": (lambda: edited_follower(no_pooling), OFFLINE, {"case": "blinks"}),
+    "memory of the past": (lambda: without_echo(slice(WIDTH, WIDTH + ECHO)), LIVE, {"case": "blinks"}),
+    "memory of the future": (lambda: without_echo(slice(WIDTH + ECHO, None)), OFFLINE, {"case": "glasses"}),
+    "cue: last sample": (lambda: without_cue(1), LIVE, {"case": "head_only"}),
+    "cue: recent": (lambda: without_cue(2), LIVE, {"case": "glasses", "head_lag_s": 0.4}),
+    "cue: course": (lambda: without_cue(3), LIVE, {"case": "bends"}),
+    "cue: drift": (lambda: without_cue(4), LIVE, {"case": "head_only", "posture_drift_deg": 4}),
+    "cue: gaze against head": (lambda: without_cue(5), OFFLINE, {"case": "low_quality"}),
+    "cue: yaw rate": (lambda: without_cue(6), LIVE, {"case": "bends", "yaw_rate": True}),
+    "changes, offline": (replacing(offline, "find_change", lambda *_: None), OFFLINE, BUMP),
+    "changes, live": (replacing(live, "find_change", lambda *_: None), LIVE, BUMP),
+    "returns to the new road": (replacing(changes, "MIN_RETURNS", 0), OFFLINE, STARE),
+    "borrowing after a change": (replacing(live, "topped_up", lambda memory, _: memory), LIVE, BUMP),
 }
 
 
@@ -130,17 +110,15 @@ def score(method, drives):
     return 100 * np.mean(figures, axis=0)
 
 
-def main():
-    for name, (switched_off, method, options) in MECHANISMS.items():
-        drives = [gazewise.simulate_drive(**{"minutes": 6, "rate_hz": 30, "seed": seed} | options) for seed in SEEDS]
-        with switched_off():
-            without = score(method, drives)
-        print(
-            "{:26} {:.1f} / {:.1f}, without {:.1f} / {:.1f}".format(name, *score(method, drives), *without),
-            method.__name__,
-            options,
-        )
+def worth(name):
+    """The points of accuracy and of recall that are lost without this mechanism."""
+    switched_off, method, options = MECHANISMS[name]
+    drives = [gazewise.simulate_drive(**{"minutes": 6, "rate_hz": 30, "seed": seed} | options) for seed in SEEDS]
+    with switched_off():
+        without = score(method, drives)
+    return score(method, drives) - without
 
 
 if __name__ == "__main__":
-    main()
+    for name, (_, method, options) in MECHANISMS.items():
+        print("{:26} {:5.1f} / {:5.1f}".format(name, *worth(name)), method.__name__, options)

@@ -45,9 +45,12 @@ class Verdict:
         return replace(self, level=level, reasons=reasons)
 
     def describe(self, off_road_pct: float | None) -> dict[str, object]:
-        """Ready for JSON, with the margins laid around the eyes-off-road share that was measured."""
+        """Ready for JSON, with the margins laid around the eyes-off-road share that was measured.
+
+        A poor result gets no range, since the margins trust the same model.
+        """
         limits = None
-        if off_road_pct is not None and self.off_road_margins_pct:
+        if off_road_pct is not None and self.off_road_margins_pct and self.level != "poor":
             below, above = self.off_road_margins_pct
             limits = [round(max(off_road_pct - below, 0), 2), round(min(off_road_pct + above, 100), 2)]
         return {

@@ -34,17 +34,23 @@ def test_known_looks_keep_their_zone_and_teach_the_rest_of_the_drive():
     assert np.mean(errors, axis=0)[0] < 0.5 * np.mean(errors, axis=0)[1]
 
 
-def test_they_teach_the_next_drive_in_the_same_seat():
+@pytest.mark.parametrize("zero_deg", [0, 20])
+def test_they_teach_the_next_drive_in_the_same_seat(zero_deg):
     errors = []
     for seed in range(10):
-        drive, half = scripted(seed, 6), 1800
+        drive, half = gazewise.simulate_drive(6, 10, seed, case="busy", misplace_deg=5, roam_share=0), 1800
         lessons = estimate_zones(
             drive.log.select(slice(half)), SEDAN, known=a_second_of_each(drive.zone[:half])
         ).lessons
         later = drive.log.select(slice(half, None))
-        later = replace(later, gaze_deg=later.gaze_deg + 20, head_deg=later.head_deg - 7)
+        later = replace(later, gaze_deg=later.gaze_deg + zero_deg, head_deg=later.head_deg - zero_deg)
         both = (estimate_zones(later, SEDAN, lessons=given) for given in (lessons, ()))
-        errors.append([np.mean(one.zone != drive.zone[half:]) for one in both])
+        errors.append(
+            [
+                np.mean((one.zone != drive.zone[half:])[~drive.moving[half:] & (one.zone != SEDAN.unknown)])
+                for one in both
+            ]
+        )
     assert np.mean(errors, axis=0)[0] < 0.8 * np.mean(errors, axis=0)[1]
 
 

@@ -26,6 +26,8 @@ MIN_LIKENESS = 0.55  # for a shift to count at all
 MARGIN = 0.15  # by which the shifted likeness must beat the unshifted
 SIDEWAYS_MARGIN = 0.1  # and by this much more if the shift is sideways, as a long bend's would be
 MISSED = 0.75  # unshifted, the ticks fit the earlier picture less than this share as well
+MIN_RETURNS = 3  # to the new road: it is the hub of glances, and a screen that is read for minutes is not
+NEAR_CELLS, FAR_CELLS = 4, 10
 
 MIN_TICKS = 100  # too few to line up with earlier ones
 SAME_DRIVER_LIKENESS = 0.55  # for earlier ticks to be worth borrowing
@@ -121,7 +123,15 @@ def _match(earlier: np.ndarray, recent: np.ndarray, shift_deg: np.ndarray, sourc
     stayed, shifted = _read_off(picture, as_is), _read_off(picture, moved_back)
     first = int(np.argmin(np.cumsum(np.append(0, shifted - stayed))[:-1]))
     holds = stayed[first:].sum() < MISSED * shifted[first:].sum() and count_stays(late[first:]) >= MIN_STAYS
+    holds = holds and _count_returns(np.hypot(*moved_back[first:].T)) >= MIN_RETURNS
     return Match(likeness, unshifted, first - lead if holds else None)
+
+
+def _count_returns(cells: np.ndarray) -> int:
+    """How often the gaze comes back to the middle from afar, given each tick's distance from the middle."""
+    is_far = cells[(cells < NEAR_CELLS) | (cells > FAR_CELLS)] > FAR_CELLS
+    is_far = is_far[:-1] & is_far[1:]  # a glint is no glance
+    return int(np.count_nonzero(is_far[:-1] > is_far[1:]))
 
 
 def _read_off(picture: np.ndarray, cells: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimator.clarity import weighed_by_clarity
@@ -16,6 +17,7 @@ from gazewise.drive.estimator.summary import summarise
 from gazewise.drive.estimator.weights import load_weights
 
 WARP_PRIOR_DEG2 = 3.0  # holds the warp to the namer's gains along an axis that the driver barely looks along
+_BLAS = ThreadpoolController()
 
 
 class Fit(NamedTuple):
@@ -37,6 +39,12 @@ class Fit(NamedTuple):
 
 
 def fit_model(memory: np.ndarray, cabin: Cabin, settings: Settings) -> Fit:
+    # The matrices are small. Sharing them between cores gains nothing, and costs tenfold beside another busy process.
+    with _BLAS.limit(limits=1, user_api="blas"):
+        return _fit_model(memory, cabin, settings)
+
+
+def _fit_model(memory: np.ndarray, cabin: Cabin, settings: Settings) -> Fit:
     origin = find_origin(memory, cabin.side)
     cuts = min(max(settings.cut_ticks // len(memory), 1), settings.most_cuts)
     summary, member = summarise(memory, origin, cabin, range(cuts))

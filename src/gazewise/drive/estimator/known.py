@@ -38,10 +38,11 @@ class Contradiction(NamedTuple):
 
 
 class Lesson(NamedTuple):
-    """What one stretch's known looks teach. Angles are the tracker's, from where it reports the road."""
+    """What one stretch's known looks teach. Angles are the tracker's, but for the spots."""
 
     ticks: np.ndarray  # some of the known ones
     places_deg: np.ndarray  # (P, 4) where its zones were found, known or not
+    road_deg: np.ndarray  # (4)
     spots_deg: np.ndarray  # (zones, 2) the calibrated direction of each zone's known looks, or NaN
 
 
@@ -78,9 +79,8 @@ def doubts_of_known(found: Sequence[Contradiction], known_s: float) -> Iterator[
 
 
 def to_lesson(fit: Fit, cabin: Cabin) -> Lesson:
-    memory, direction_deg = fit.memory.copy(), _directions_deg(fit)
-    memory["angles_deg"] = wrap_deg(memory["angles_deg"] - _road_deg(fit))
-    named = fit.names[0].argmax(axis=1)[fit.member]
+    memory, direction_deg = fit.memory, _directions_deg(fit)
+    named, road_deg = fit.names[0].argmax(axis=1)[fit.member], _road_deg(fit)
     places_deg, spots_deg, chosen = [], np.full((cabin.other, 2), np.nan), []
     for zone in range(cabin.unknown):
         known, there = np.flatnonzero(memory["known"] == zone), memory["angles_deg"][named == zone]
@@ -88,17 +88,21 @@ def to_lesson(fit: Fit, cabin: Cabin) -> Lesson:
         if zone != cabin.other and len(known) >= PLACE_TICKS:
             spots_deg[zone] = np.median(direction_deg[known], axis=0)
         if zone != cabin.road and len(there) >= PLACE_TICKS:
-            places_deg.append(np.ma.median(np.ma.masked_invalid(there), axis=0).filled(np.nan))
-    return Lesson(memory[sorted(chosen)], np.reshape(places_deg, (-1, 4)), spots_deg)
+            from_road = np.ma.masked_invalid(wrap_deg(there - road_deg))
+            places_deg.append(road_deg + np.ma.median(from_road, axis=0).filled(np.nan))
+    return Lesson(memory[sorted(chosen)], np.reshape(places_deg, (-1, 4)), road_deg, spots_deg)
 
 
 def fit_taught(fit: Fit, lessons: Sequence[Lesson], cabin: Cabin) -> Fit:
     """The model again, with the known looks of those lessons whose places are this stretch's too."""
     memory, road_deg = fit.memory, _road_deg(fit)
     for lesson in lessons[:MOST_LESSONS]:
-        if len(lesson.ticks) and _apart_deg(lesson.places_deg + road_deg, fit.memory) < SAME_PLACE_DEG:
+        # The tracker's zero may have moved with the road, or the road may have been misplaced for want of known looks.
+        shifts_deg = road_deg - lesson.road_deg, 0 * road_deg
+        apart_deg = [_apart_deg(lesson.places_deg + shift_deg, fit.memory) for shift_deg in shifts_deg]
+        if len(lesson.ticks) and min(apart_deg) < SAME_PLACE_DEG:
             borrowed = lesson.ticks.copy()
-            borrowed["angles_deg"] += road_deg
+            borrowed["angles_deg"] += shifts_deg[np.argmin(apart_deg)]
             memory = preceded(memory, borrowed)
     return fit if memory is fit.memory else fit_model(memory, cabin, OFFLINE)
 

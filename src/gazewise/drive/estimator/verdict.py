@@ -16,20 +16,20 @@ SECONDS = (20, 120)
 STAYS = (2, 6)  # places at which the gaze came to rest, counting each return
 SURENESS = (0.6, 0.93)  # the mean probability of the chosen zone; real errors run at two to four times the rest
 SEEN_SHARE = (0.4, 0.8)
-FAULT_FREE = (0.1, 0.5)  # the probability that a fault is absent
+FAULT_FREE = (0.1, 0.75)  # the probability that a fault is absent
 HEAD_ONLY_SHARE = 0.25
 ENOUGH_OF_THE_DRIVE = 0.1  # a doubt about a smaller share of the frames is not worth a lower verdict
 
 CONFUSED_SHARE = 0.15  # of the smaller zone's time may belong to the other of a pair...
 CONFUSED_S = 1.0  # ...and at least this long
 # Real trackers err in ways that no probability foresees, and more so where any zone is in doubt.
-MARGINS = np.array([[1.0, 1.0], [1.0, 0.3]])  # below and above: for doubt about the road, and for all doubt
+MARGINS = np.array([[1.0, 1.3], [1.0, 0.3]])  # below and above: for doubt about the road, and for all doubt
 
 CURES = {
-    "mirrored": "Left and right fit far better swapped: the camera may be mirrored (--mirrored), "
+    "mirrored": "Left and right fit better swapped: the camera may be mirrored (--mirrored), "
     "or the wheel on the other side (a cabin such as sedan-rhd).",
-    "upside_down": "Up and down fit far better swapped: pitch must be positive upwards, which a column map can set.",
-    "exchanged": "Yaw and pitch fit far better exchanged: check the order of the columns, which a column map can set.",
+    "upside_down": "Up and down fit better swapped: pitch must be positive upwards, which a column map can set.",
+    "exchanged": "Yaw and pitch fit better exchanged: check the order of the columns, which a column map can set.",
     "opposed": "The gaze and the head turn opposite ways: both yaws must be positive to the driver's right, "
     "which a column map can set.",
     "no_glances": "The angles move like noise, not glances.",
