@@ -87,6 +87,14 @@ def test_someone_long_gone_is_not_continued():
     assert linked(([1.0], [0, 0, None, None, None, None, None, 0])) == [[0, 0], [0]]
 
 
+def test_something_that_is_seldom_a_sure_detection_is_nobody():
+    def post(*scores):
+        return [[Sighting(i, i / 2, np.array([0, 0, 30, 100.0]), x, np.ones(1))] for i, x in enumerate(scores)]
+
+    assert not link_sightings(post(0.9, 0.6, 0.6))
+    assert len(link_sightings(post(0.9, 0.6, 0.9))[0]) == 3
+
+
 def test_a_detector_is_loaded_from_a_folder(video, tmp_path):
     import torch
     import transformers

@@ -101,7 +101,7 @@ def _load_weights(name: str) -> Any:
     options: dict[str, Any] = {"trust_remote_code": False, "use_safetensors": True}
     if name == DEFAULT_DETECTOR:
         settings = transformers.DetrConfig.get_config_dict(name)[0]
-        backbone = transformers.ResNetConfig(out_features=["stage4"])
+        backbone = transformers.AutoConfig.for_model("resnet", out_features=["stage4"])
         options |= {
             "config": transformers.DetrConfig(**settings, backbone_config=backbone),
             "key_mapping": _timm_names(),

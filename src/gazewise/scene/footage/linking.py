@@ -17,7 +17,7 @@ UPRIGHT = np.array([1.0, 0.6])  # a step away moves a head less in the picture t
 COLOUR_WEIGHT = 15.0  # the cost of clothes with no colour in common; one person's overlap by about 0.85
 COLOUR_MEMORY = 0.7  # the share of someone's colours that outlasts a sighting, which may be half of someone else
 DEAREST = 12.0  # the cost, a negative log likelihood, above which a detection is someone else
-LOST_S = 2.0  # how long a hidden person is waited for
+LOST_S = 1.5  # how long a hidden person is waited for
 SURE_SCORE = 0.85  # starts a track; weaker detections only continue one
 
 
@@ -69,7 +69,7 @@ class Person:
 
 
 def link_sightings(frames: Iterable[list[Sighting]]) -> list[list[Sighting]]:
-    """From each frame's sightings to each person's."""
+    """From each frame's sightings to each person's. A post that is mostly a weak detection is nobody."""
     everyone: list[Person] = []
     present: list[Person] = []
     for seen in filter(None, frames):
@@ -83,4 +83,4 @@ def link_sightings(frames: Iterable[list[Sighting]]) -> list[list[Sighting]]:
             elif sighting.score >= SURE_SCORE:
                 everyone.append(Person([sighting], np.array([sighting.crown_px, (0, 0)]), sighting.colours))
                 present.append(everyone[-1])
-    return [person.sightings for person in everyone]
+    return [each.sightings for each in everyone if np.median([seen.score for seen in each.sightings]) >= SURE_SCORE]
