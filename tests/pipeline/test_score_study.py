@@ -79,6 +79,11 @@ def test_two_coders_are_compared_where_both_coded_and_in_either_order():
     )
 
 
+def test_one_look_that_both_sides_have_is_no_proof_of_an_offset(study):
+    with pytest.raises(gazewise.InputError, match="no offset fits"):
+        gazewise.score_zones(study / "p3", coded(3), offset_s="auto")
+
+
 def test_two_coders_of_a_study_from_the_command_line(tmp_path):
     for coder, people, away_s in (("ann", ("p01", "p02", "p03"), 1), ("ben", ("p02", "p03"), 4)):
         tables = [coded(away_s).with_columns(pl.lit(f"{name}_{coder}").alias("Observation id")) for name in people]

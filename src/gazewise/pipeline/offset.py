@@ -13,7 +13,9 @@ from gazewise.pipeline.labelled import zones_at
 
 STEP_S = 0.05  # of the search over all offsets: several to the briefest glance
 FINE_STEPS = 25  # into which that step is then divided
-MOST_RIVALRY = 0.6  # an offset is trusted if no other, apart from its own slopes, fits over this share as well
+MOST_RIVALRY = 0.6  # an offset is trusted if no other, apart from its own slopes, fits over this share as well,
+FEWEST_CHANGES = 5  # and this many changes of zone coincide: one or two long looks may do so by chance
+COINCIDING_S = 0.3
 
 
 def find_offset_s(time_s: np.ndarray, said: np.ndarray, coded: pl.DataFrame, numbers: Mapping[str, int]) -> float:
@@ -29,7 +31,8 @@ def find_offset_s(time_s: np.ndarray, said: np.ndarray, coded: pl.DataFrame, num
     best = int(fit.argmax())
     rough_s = time_s[0] - start_s[0] + STEP_S * (best - len(theirs) + 1)
     hill = np.cumsum(fit < MOST_RIVALRY / 2 * fit[best])
-    if fit[best] < 1 or fit[hill != hill[best]].max(initial=0) > MOST_RIVALRY * fit[best]:
+    has_rival = fit[hill != hill[best]].max(initial=0) > MOST_RIVALRY * fit[best]
+    if has_rival or _count_coinciding(ours, theirs, best - len(theirs) + 1) < FEWEST_CHANGES:
         raise InputError(
             "no offset fits clearly better than the others. Check that these labels are of this drive, or give the "
             "offset in seconds"
@@ -45,3 +48,18 @@ def _beyond_chance(zones: np.ndarray, zone: int) -> np.ndarray:
     """Whether each moment is at the zone, less the zone's share, so that much road on both sides proves nothing."""
     is_there, is_told = zones == zone, zones >= 0
     return (is_there - is_there.sum() / max(is_told.sum(), 1)) * is_told
+
+
+def _count_coinciding(ours: np.ndarray, theirs: np.ndarray, lag: int) -> int:
+    """How many of their changes of zone are ours too, once they are this many steps later."""
+    (our_steps, our_zones), (steps, zones) = _changes(ours), _changes(theirs)
+    reach = round(COINCIDING_S / STEP_S)
+    first, stop = (np.searchsorted(our_steps, steps + lag + edge) for edge in (-reach, reach + 1))
+    return sum(zone in our_zones[a:b] for zone, a, b in zip(zones, first, stop, strict=True))
+
+
+def _changes(zones: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The steps at which another zone begins, and that zone."""
+    told = np.flatnonzero(zones >= 0)
+    steps = told[1:][np.diff(zones[told]) != 0]
+    return steps, zones[steps]
