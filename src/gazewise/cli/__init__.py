@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from gazewise.cli.commands import compare, demo, drive, glances, label, scene, score, stream, train
+from gazewise.cli.commands import compare, demo, drive, glances, label, review, scene, score, stream, train
 from gazewise.core.errors import InputError
 
 app = typer.Typer(
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, drive, stream, scene, glances, score, compare, train, label):
+for module in (demo, drive, review, stream, scene, glances, score, compare, train, label):
     app.command()(getattr(module, module.__name__.rpartition(".")[2]))
 
 

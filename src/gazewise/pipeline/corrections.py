@@ -24,7 +24,10 @@ def take_up_corrections(answers: Answers) -> None:
     """Add what was changed in each drive's glances.csv to known.csv. The file may then be written again."""
     for name in (each.name for each in answers.recordings if is_edited(answers.results / each.name)):
         path = answers.results / name / "glances.csv"
-        corrections = _corrections(path, answers.cabin)
+        try:
+            corrections = _corrections(path, answers.cabin)
+        except InputError as error:
+            raise InputError(f"{error}. To go on without its edits, move the file") from None
         if len(corrections):
             answers.put(name, corrections)
             notice(path, f"{len(corrections)} correction(s) were added to {answers.path}")
@@ -63,7 +66,7 @@ def _as_written(folder: Path, cabin: Cabin) -> pl.DataFrame:
         has_rows = len(copy.read_bytes().splitlines()) > 1
         return _read(copy, cabin) if has_rows else _read(folder / "glances.csv", cabin).clear()
     if not (frames := folder / "frames.csv").exists():
-        raise InputError(f"{folder / 'glances.csv'} is not from an earlier run and would be overwritten; move it")
+        raise InputError(f"{folder / 'glances.csv'} is not from an earlier run and would be overwritten")
     with reading(frames):
         rows = open_table(frames, ["time_s", "zone"]).read(["time_s"], ["zone"])
         rows.require_filled("time_s", "zone")

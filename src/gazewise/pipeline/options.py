@@ -49,6 +49,7 @@ class DriveOptions:
     driver_side: Side | None = None
     vehicle: pl.DataFrame | None = None
     known: pl.DataFrame | None = None
+    given_known: pl.DataFrame | None = None  # one recording's known looks, before its answers were added
     matched: dict[str, str] = field(default_factory=dict)  # for one recording: which rows of each table it has
     window_keys: tuple[str, ...] = ()  # and the columns by which its windows were found
     lessons: "tuple[Lesson, ...]" = ()  # from the known looks of the participant's other drives
@@ -121,12 +122,13 @@ class DriveOptions:
                 changes: dict[str, Any] = {name: share, "matched": each.matched | {name: match.describe(index)}}
                 changes |= {"window_keys": tuple(match.columns)} if name == "windows" else {}
                 own[index] = replace(each, **changes)
-        return own
+        return [replace(each, given_known=each.known) for each in own]
 
     def answered(self, answers: pl.DataFrame) -> "DriveOptions":
         """One recording's options with its rows of the results' known.csv, which win over other known looks."""
+        matched = {name: rows for name, rows in self.matched.items() if name != "answers"}
         if answers.is_empty():
-            return self
+            return replace(self, known=self.given_known, matched=matched)
         looks = answers.select("zone", "start_s", "end_s")
-        known = looks if self.known is None else overlaid(self.known, looks)
-        return replace(self, known=known, matched=self.matched | {"answers": f"{len(looks):,} in known.csv"})
+        known = looks if self.given_known is None else overlaid(self.given_known, looks)
+        return replace(self, known=known, matched=matched | {"answers": f"{len(looks):,} in known.csv"})

@@ -21,7 +21,7 @@ RECORD_VERSION = 1
 
 def record_run(results: Path, logs: Iterable[Path], options: Mapping[str, Any], loaded: DriveOptions) -> None:
     """`options` are those of `analyze_study`, as they were given. Files are named, and tables in memory are kept."""
-    kept = {}
+    kept: dict[str, Any] = {}
     for name, value in options.items():
         table = getattr(loaded, name, None)
         if is_path(value) and (Path(value).absolute() in loaded.inputs or name in ("vehicle", "face_models")):

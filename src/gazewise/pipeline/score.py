@@ -163,7 +163,7 @@ def _compare(
     agreement = compare_zones(time_s, said, zones_at_frames(coded, time_s, offset_s, numbers), labels, off_road, known)
     if drive.is_coded:
         theirs = coded.filter(pl.col("zone") != UNKNOWN)
-        both_s = (theirs["end_s"] - theirs["start_s"]).sum() + zone.count() / CODER_RATE_HZ
+        both_s = float((theirs["end_s"] - theirs["start_s"]).sum()) + zone.count() / CODER_RATE_HZ
         facts["one_coder_only_s"] = max(round(float(both_s - 2 * agreement.coded_s.sum()), 1), 0)
     return replace(agreement, facts=agreement.facts | facts)
 

@@ -51,6 +51,7 @@ class Outcome:
     summary: dict[str, Any] | None = None
     error: str | None = None
     tables: tuple[pl.DataFrame, pl.DataFrame] | None = field(default=None, repr=False, compare=False)  # measures, zones
+    options: DriveOptions | None = field(default=None, repr=False, compare=False)  # with what the study taught it
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +141,7 @@ def _outcomes(planned: list[_Job], jobs: int | None, scheduler: str | None, prog
     progress(0, len(planned))
     for job, outcome in _run_all(planned, jobs, scheduler, progress):
         died = f"{job.log}: the process that was analysing it died, most likely for want of memory"
-        outcomes[job.log] = outcome or Outcome(job.log, job.folder, "failed", error=died)
+        outcomes[job.log] = replace(outcome or Outcome(job.log, job.folder, "failed", error=died), options=job.options)
         if outcomes[job.log].error:
             with suppress(OSError):
                 discard_drive(job.folder)
