@@ -33,23 +33,31 @@ class _Runs(NamedTuple):
         return np.diff(self.edges_s) < limit_s - TIME_TOLERANCE_S
 
 
+def rough_median(values: np.ndarray) -> float:
+    """Of some thousands of them. The stride is prime, so that it does not fall in step with a tracker's own cycle."""
+    return float(np.median(values[:: 17 if len(values) > 50_000 else 1]))
+
+
 def frame_timing(time_s: np.ndarray) -> tuple[float, float]:
     """The usual step between frames, and the longest step that is not a gap in the recording."""
     steps = np.diff(time_s)
-    step_s = float(np.median(steps)) if len(steps) else 0.0
+    step_s = rough_median(steps) if len(steps) else 0.0
     return step_s, max(LONGEST_BLINK_S, _GAP_FRAMES * step_s)
 
 
 def frame_ends(time_s: np.ndarray) -> np.ndarray:
     """When each frame stops standing for the gaze: at the next frame, or one step on where a gap follows."""
     step_s, gap_s = frame_timing(time_s)
-    following = np.r_[time_s[1:], np.inf]
-    return np.where(following - time_s > gap_s + TIME_TOLERANCE_S, time_s + step_s, following)
+    end_s = np.r_[time_s[1:], np.inf]
+    before_gaps = np.flatnonzero(end_s - time_s > gap_s + TIME_TOLERANCE_S)
+    end_s[before_gaps] = time_s[before_gaps] + step_s
+    return end_s
 
 
 def spans_of(start_s: np.ndarray, end_s: np.ndarray, chosen: np.ndarray, bridged_s: float = 0.0) -> np.ndarray:
     """(N, 2) start and end of each run of the chosen frames. A break shorter than `bridged_s` does not end a run."""
-    start_s, end_s = start_s[chosen], end_s[chosen]
+    goes_on = chosen[1:] & chosen[:-1] & (start_s[1:] <= end_s[:-1])
+    start_s, end_s = start_s[chosen & ~np.r_[False, goes_on]], end_s[chosen & ~np.r_[goes_on, False]]
     apart = start_s[1:] - end_s[:-1] > max(0.0, bridged_s - TIME_TOLERANCE_S)
     return np.c_[start_s[np.r_[True, apart][: len(start_s)]], end_s[np.r_[apart, True][: len(end_s)]]]
 

@@ -11,7 +11,14 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError
-from gazewise.glances.detect import TIME_TOLERANCE_S, frame_ends, off_road_glances, seconds_before
+from gazewise.glances.detect import (
+    TIME_TOLERANCE_S,
+    frame_ends,
+    off_road_glances,
+    rough_median,
+    seconds_before,
+    spans_of,
+)
 
 LONG_GLANCE_S = 2.0
 ROAD_CENTRE_RADIUS_DEG = 8.0
@@ -65,18 +72,13 @@ def road_centre_pct(
     valid = np.isfinite(direction_deg[:, 0] + direction_deg[:, 1])
     if not (valid & on_road).any():
         return pl.Series("road_centre_pct", [None] * len(windows), pl.Float64)
-    yaw, pitch = np.radians(direction_deg.T, dtype=np.float32)
-    centre_yaw, centre_pitch = (np.median(angle[valid & on_road]) for angle in (yaw, pitch))
+    yaw, pitch = (np.multiply(angle, np.pi / 180, dtype=np.float32) for angle in direction_deg.T)
+    centre_yaw, centre_pitch = (np.float32(rough_median(angle[valid & on_road])) for angle in (yaw, pitch))
     cosine = np.sin(pitch) * np.sin(centre_pitch) + np.cos(pitch) * np.cos(centre_pitch) * np.cos(yaw - centre_yaw)
     central = cosine >= np.cos(np.radians(ROAD_CENTRE_RADIUS_DEG))
-    seconds = frame_ends(time_s) - time_s
-    first, last = (np.searchsorted(time_s, windows[edge].to_numpy()) for edge in ("start_s", "end_s"))
-    central_s, valid_s = (pl.Series(sums[last] - sums[first]) for sums in _running(seconds * central, seconds * valid))
+    end_s = frame_ends(time_s)
+    central_s, valid_s = (seconds_in(spans_of(time_s, end_s, chosen), windows) for chosen in (central, valid))
     return (100 * central_s / valid_s).fill_nan(None).round(6).alias("road_centre_pct")
-
-
-def _running(*series: np.ndarray) -> list[np.ndarray]:
-    return [np.r_[0, np.cumsum(values)] for values in series]
 
 
 def _clip(glances: pl.DataFrame, windows: pl.DataFrame) -> pl.DataFrame:

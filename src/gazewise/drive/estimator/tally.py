@@ -6,6 +6,7 @@ from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY
 from gazewise.drive.estimator.follower import CLASSES
 from gazewise.drive.estimator.frames import Record
+from gazewise.glances.detect import rough_median
 
 GAP_S, GAP_STEPS = 0.3, 2.5  # a step between frames that is longer than both is missing rows
 
@@ -34,7 +35,7 @@ def count_frame(step_s: float, usual_step_s: float, answer: Record, probabilitie
 
 def count_frames(time_s: np.ndarray, answers: np.ndarray, probabilities: np.ndarray) -> Record:
     tally, steps_s = np.zeros(1, TALLY)[0], np.diff(time_s)
-    usual_step_s = float(np.median(steps_s[:: len(steps_s) // 1000 + 1])) if len(steps_s) else 1.0
+    usual_step_s = rough_median(steps_s) if len(steps_s) else 1.0
     _count_frames(np.r_[usual_step_s, steps_s], usual_step_s, answers, probabilities, tally)
     return tally
 
