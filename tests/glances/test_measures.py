@@ -65,8 +65,8 @@ def test_random_windows_against_counting_ticks(seed):
 
 def test_road_centre_is_a_circle_around_where_this_driver_looks():
     direction = np.array([[3, 0]] * 5 + [[10.9, 0], [9, 6], [40, -20], [np.nan] * 2])
-    shares = road_centre_pct(np.arange(9) / 10, direction, np.arange(9) < 6, windows((0, 1), (0.75, 1)))
-    assert shares.to_list() == [75, None]
+    shares = road_centre_pct(np.arange(9) / 10, direction, np.arange(9) < 6, windows((0, 1), (0.75, 1), (0.8, 1)))
+    assert shares.to_list() == [75, 0, None]
 
 
 def trial(*looks_s, unknown_s=0):
