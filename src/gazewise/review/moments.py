@@ -9,11 +9,12 @@ from gazewise.core.angles import wrap_deg
 from gazewise.drive.estimator.clusters import AXIS_WEIGHTS
 from gazewise.drive.results import DriveTables
 from gazewise.glances.detect import SHORTEST_GLANCE_S, TIME_TOLERANCE_S, frame_ends, frame_timing
+from gazewise.glances.measures import LONG_GLANCE_S
 from gazewise.pipeline.labelled import zones_at
 
 LONGEST_MOMENT_S = 10.0  # as much as someone will watch for one answer
 OUTSIDE_MIX_UP = 0.3  # taking one view out of the car for another matters less than any other mistake
-HIDDEN_LOOK_DOUBT = 0.1  # a stretch of a look at the road with more doubt than this may be a glance that was missed...
+HIDDEN_LOOK_DOUBT = 0.1  # a stretch of road or of a long glance with more doubt may be a glance that was missed...
 HIDDEN_LOOK_S = 0.2  # ...if that lasts about this long
 
 
@@ -49,7 +50,9 @@ def cut_moments(drive: DriveTables) -> Moments:
     doubt = np.vecdot(estimate.probabilities, costs[zone]) * ((zone >= 0) & ~known)
 
     frames = max(round(HIDDEN_LOOK_S / (frame_timing(time_s)[0] or 1)), 1)
-    is_hidden = (zone == cabin.road) & (uniform_filter1d(doubt, frames) > HIDDEN_LOOK_DOUBT)
+    glance = np.cumsum(np.diff(zone, prepend=zone[0]) != 0)
+    may_hide = (zone == cabin.road) | (np.bincount(glance, end_s - time_s)[glance] > LONG_GLANCE_S)
+    is_hidden = may_hide & (uniform_filter1d(doubt, frames) > HIDDEN_LOOK_DOUBT)
     changes = np.diff([zone, known, is_hidden]).any(axis=0) | (time_s[1:] > end_s[:-1])
     first = _shortened(np.flatnonzero(np.r_[True, changes]), time_s, end_s)
     last = np.r_[first[1:], len(time_s)] - 1
