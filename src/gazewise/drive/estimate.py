@@ -26,13 +26,26 @@ class Doubt(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
-    """How far to trust a result."""
+    """How far to trust a result.
+
+    Attributes:
+        level: `good`, `fair` or `poor`; or `unrated`, from a method that does not check itself.
+        reasons: Why, in plain sentences, the gravest first.
+        zone_confidence: How much of each zone's time is likely to be right, from 0 to 1.
+        confusable: Pairs of zones that may be swapped, or cannot be told apart.
+        off_road_margins_pct: How many points below and above the measured eyes-off-road share the true one may lie.
+            The range is meant to hold it on nine drives in ten.
+
+    Examples:
+        >>> gazewise.analyze_drive(gazewise.simulate_drive(minutes=0.2).log).verdict.level
+        'poor'
+    """
 
     level: Level | Literal["unrated"]
-    reasons: tuple[str, ...]  # plain sentences
-    zone_confidence: dict[str, float] = field(default_factory=dict)  # how much of each zone's time is likely right
-    confusable: tuple[tuple[str, str], ...] = ()  # pairs of zones that may be swapped, or cannot be told apart
-    off_road_margins_pct: tuple[float, float] | None = None  # points below and above that should hold 9 truths in 10
+    reasons: tuple[str, ...]
+    zone_confidence: dict[str, float] = field(default_factory=dict)
+    confusable: tuple[tuple[str, str], ...] = ()
+    off_road_margins_pct: tuple[float, float] | None = None
 
     def doubting(self, doubts: Iterable[Doubt]) -> "Verdict":
         """With these doubts too, the gravest first. A verdict that was never rated stays so."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from gazewise.core.angles import wrap_deg
+from gazewise.core.views import Viewable
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimator.fit import Fit
 from gazewise.drive.estimator.frames import UNTOLD
@@ -15,8 +17,8 @@ from gazewise.drive.estimator.namer import FAULTS
 LEARNED_S = 2.0  # with less time in it, a zone is only assumed to be where the cabin says
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration:
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration(Viewable):
     """What has been learned about one driver and tracker, to start their next drive from.
 
     The figures only describe it. The next drive starts from `memory`, which suits any cabin and any later release.
@@ -36,13 +38,26 @@ class Calibration:
         >>> tracker = gazewise.DriveTracker(calibration="driver.json")
     """
 
-    source: str  # "gaze" or "head": the angles that the figures are about
-    offset_deg: tuple[float, float]  # the yaw and pitch that the tracker reports for straight ahead
-    gain: tuple[float, float]  # degrees reported for each true degree
-    tilt_deg: float  # the tracker's roll, anticlockwise as the driver sees it
-    learned_zones: dict[str, tuple[float, float]]  # the yaw and pitch at which this driver looks in each
+    source: str
+    offset_deg: tuple[float, float]
+    gain: tuple[float, float]
+    tilt_deg: float
+    learned_zones: dict[str, tuple[float, float]]
     assumed_zones: tuple[str, ...]
     memory: np.ndarray  # the last ticks, as `frames.SAMPLE` records
+
+    def save(self, path: str | Path) -> None:
+        """Write the calibration, for `read_calibration` or `--calibration`.
+
+        Args:
+            path: The JSON file to write.
+        """
+        from gazewise.drive.stored.calibrations import write_calibration
+
+        write_calibration(self, path)
+
+    def _headline(self) -> str:
+        return f"{self.source}, offset_deg {self.offset_deg}, gain {self.gain}, tilt_deg {self.tilt_deg}"
 
     def describe(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "memory"}

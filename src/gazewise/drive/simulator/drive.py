@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gazewise.core.views import Viewable, counted
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.log import DriveLog
 from gazewise.drive.simulator.conditions import Conditions
@@ -11,20 +12,36 @@ from gazewise.drive.simulator.driver import Behaviour, behave
 from gazewise.drive.simulator.tracker import logged_frames, track
 
 
-@dataclass(frozen=True, eq=False)
-class SimulatedDrive:
-    """A tracker's log, and the truth for each of its rows."""
+@dataclass(frozen=True, eq=False, repr=False)
+class SimulatedDrive(Viewable):
+    """A tracker's log, and the truth for each of its rows.
+
+    Attributes:
+        log: What the tracker wrote.
+        cabin: The cabin that was driven in.
+        zone: The true zone, as an index into `cabin.labels`. A move belongs to the glance that it leads into.
+        gaze_deg: The true yaw and pitch, in the cabin's frame.
+        moving: Whether the eyes are on their way from one zone to another.
+
+    Examples:
+        >>> drive = gazewise.simulate_drive(minutes=3)
+        >>> drive.accuracy(gazewise.analyze_drive(drive.log).estimate.zone) > 0.8
+        True
+    """
 
     log: DriveLog
     cabin: Cabin
-    zone: np.ndarray  # (N) index into cabin.labels; a move belongs to the glance that it leads into
-    gaze_deg: np.ndarray  # (N, 2) in the cabin's frame
-    moving: np.ndarray  # (N) the eyes are on their way from one zone to another
+    zone: np.ndarray
+    gaze_deg: np.ndarray
+    moving: np.ndarray
 
     @property
     def labels(self) -> np.ndarray:
         """The name of each frame's true zone."""
         return np.array(self.cabin.labels)[self.zone]
+
+    def _headline(self) -> str:
+        return f"{counted(len(self.log), 'frame')}, cabin {self.cabin.name}"
 
     def accuracy(self, zone: np.ndarray) -> float:
         """The share of these zone numbers that are right, leaving out the moves between zones."""
