@@ -12,6 +12,7 @@ from gazewise.drive.estimate import LOST, Estimate
 from gazewise.drive.estimator.answers import ANSWER, answer_frame, likeliest, to_estimate
 from gazewise.drive.estimator.calibration import Calibration, describe_calibrations, last_ticks, to_calibration
 from gazewise.drive.estimator.changes import find_change, topped_up
+from gazewise.drive.estimator.corrections import corrected
 from gazewise.drive.estimator.fit import Fit
 from gazewise.drive.estimator.follower import follow_samples
 from gazewise.drive.estimator.frames import UNTOLD, Record, take_frames, to_frames
@@ -46,7 +47,8 @@ def estimate_zones(
     calibration, answered, described = start, [], []
     first_sample, first_frame = np.r_[0, ticks[1:], len(samples)], np.r_[taken_at, len(log)]
     for (first, stop), fit in zip(stretches, fits, strict=True):
-        beliefs = follow_samples(samples[first_sample[first] : first_sample[stop]], fit.emissions)
+        own = samples[first_sample[first] : first_sample[stop]]
+        beliefs = corrected(follow_samples(own, fit.emissions), own, fit)
         edges = first_frame[first_sample[first] : first_sample[stop] + 1]
         _answer_frames(frames, edges, beliefs, cabin.road, fit.emissions, answers, probabilities)
         calibration = to_calibration(fit, cabin)
