@@ -13,9 +13,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TASKS = {  # what to install, and the module to run
-    "demo": ([["--editable", "."]], ["gazewise", "demo"]),
-    # `trackers` asks for the desktop build of OpenCV, which does not load on a machine with no display libraries.
-    "test": ([["--editable", ".[dev]"], ["--no-deps", "trackers"]], ["pytest"]),
+    "demo": (".", ["gazewise", "demo"]),
+    "test": (".[dev]", ["pytest"]),
 }
 
 
@@ -24,15 +23,13 @@ def main(task: str = "", *arguments: str) -> int | str:
         return "gazewise needs Python 3.11 or later."
     if task not in TASKS:
         return str(__doc__)
-    installs, command = TASKS[task]
+    package, command = TASKS[task]
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True)
     print("Installing into .venv ...", flush=True)
-    for packages in installs:
-        install = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock", *packages]
-        if status := subprocess.call(install, cwd=ROOT):
-            return status
-    return subprocess.call([PYTHON, "-m", *command, *arguments], cwd=ROOT)
+    # The lock names PyTorch's version and not its build, so pip takes the CPU build wherever an index offers one.
+    install = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock", "--editable", package]
+    return subprocess.call(install, cwd=ROOT) or subprocess.call([PYTHON, "-m", *command, *arguments], cwd=ROOT)
 
 
 if __name__ == "__main__":
