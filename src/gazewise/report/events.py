@@ -33,10 +33,8 @@ def longest_looks(glances: pl.DataFrame, origin_s: float) -> Events:
     looks = off_road_glances(glances).sort("duration_s", descending=True, maintain_order=True)
     long = (looks["duration_s"] > LONG_GLANCE_S + TIME_TOLERANCE_S).sum()
     looks = looks.head(min(max(int(long), _FEWEST_LISTED), _MOST_LISTED))
-    zones = [
-        ", ".join(glances.filter(pl.col("start_s").is_between(*span, "left"))["zone"].unique(maintain_order=True))
-        for span in looks.select("start_s", "end_s").rows()
-    ]
+    first, stop = (glances["start_s"].search_sorted(looks[edge], "left") for edge in ("start_s", "end_s"))
+    zones = [", ".join(dict.fromkeys(glances["zone"][a:b])) for a, b in zip(first, stop, strict=True)]
     looks = looks.select("start_s", "end_s", "duration_s", zones=pl.Series(zones, dtype=pl.String), cut="cut")
     return events_of(looks, origin_s, pl.lit(LOOKS_AWAY))
 
