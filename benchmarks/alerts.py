@@ -1,5 +1,6 @@
 """How many staged looks of 4 s raise a long distraction, in simulated drives. Run: python benchmarks/alerts.py"""
 
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -14,7 +15,7 @@ LOOK_S, STARTS_S = 4.0, np.arange(75, 300, 30)
 SEEDS = range(300, 312)
 
 
-def staged_drive(case, seed, rate_hz=30):
+def staged_drive(case, seed, rate_hz=30, vehicle=False):
     """Five minutes of ordinary driving, with looks laid over it. Returns the drive and the place of each look."""
     places = np.random.default_rng(seed).permutation(np.resize(PLACES, len(STARTS_S)))
 
@@ -26,8 +27,8 @@ def staged_drive(case, seed, rate_hz=30):
             glances = _splice(glances, look, start_s - 1, start_s + LOOK_S + 1)
         return glances
 
-    # No stops or turns, in which a look would rightly raise nothing.
-    route = {"speed": False, "yaw_rate": False, "junctions_per_minute": 0, "stops_per_minute": 0}
+    # No stops or junctions, where a look would rightly raise nothing. `vehicle` logs the speed and the yaw rate.
+    route = {"speed": vehicle, "yaw_rate": vehicle, "junctions_per_minute": 0, "stops_per_minute": 0}
     with patch.object(driver, "plan_glances", plan):
         return gazewise.simulate_drive(5, rate_hz, seed, case=case, task="phone", task_share=0, **route), places
 
@@ -41,10 +42,11 @@ def raised(drive, live=False):
 
 
 if __name__ == "__main__":
-    print(f"{'% of looks':22}", *(f"{place:>13}" for place in (*PLACES, "all")))
-    for case in CASES:
-        drives, places = zip(*(staged_drive(case, seed) for seed in SEEDS), strict=True)
+    print(f"{'% of looks':32}", *(f"{place:>13}" for place in (*PLACES, "all")))
+    for case, vehicle in product(CASES, (True, False)):
+        drives, places = zip(*(staged_drive(case, seed, vehicle=vehicle) for seed in SEEDS), strict=True)
         for live in (False, True):
             hits = np.array([raised(drive, live) for drive in drives])
             shares = [hits[np.array(places) == place].mean() for place in PLACES] + [hits.mean()]
-            print(f"{case + ', live' * live:22}", *(f"{100 * share:13.1f}" for share in shares), flush=True)
+            name = case + ", vehicle" * vehicle + ", live" * live
+            print(f"{name:32}", *(f"{100 * share:13.1f}" for share in shares), flush=True)

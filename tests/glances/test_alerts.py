@@ -193,6 +193,12 @@ def test_a_doubtful_look_away_counts_while_it_is_seen_and_no_longer(p_windshield
         assert len(told(*story, probabilities=probabilities)) == expected
 
 
+@pytest.mark.parametrize(("zone", "since_s", "alerts"), [("left_window", 60, 0), ("left_window", 130, 1), (LAP, 60, 1)])
+def test_a_tracker_that_also_loses_the_road_tells_nothing_by_losing_a_side_window(zone, since_s, alerts):
+    story = ("road", 1), ("unknown", 3), ("road", since_s), (zone, 1), ("unknown", 3)
+    assert len(starts("long_distraction", *story, rate_hz=10)) == alerts
+
+
 def test_missing_rows_at_a_standstill_raise_nothing():
     assert told((LAP, 1), ("gap", 60), ("road", 1), speed_kmh=0).is_empty()
 

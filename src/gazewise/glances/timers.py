@@ -26,6 +26,7 @@ _STEPS_S = (0.01, 0.2)  # missing rows are made up at the log's rate, within 100
 _PATIENCE_S = 60.0  # further into a loss, the made-up rows grow apart, so that no gap takes long
 _SETTLED_S = 0.25  # a look seen for less, such as one frame at 5 Hz, may be a glint or the eyes passing
 _MOST_DOUBT = 0.1  # nor is it surely away if the forward road is likelier than this
+_DROPOUT_S, _DROPOUT_MEMORY_S = 2.0, 120.0  # a loss on the road that could fill an alert, and how long it is remembered
 _JUNCTION_MPS = 10.0  # the speed in a turn, if none is known
 _SHOULDER_DEG = (55.0, -20.0)  # a look at no zone goes out of the car if it is this far aside, and no lower than this
 
@@ -38,14 +39,14 @@ STATE = np.dtype(
     + [(name, "f8") for name in ("drained_s", "in_view_s", "mirror_s", "eu_s", "eu_outside_s", "shut_s", "open_s")]
     + [(name, "f8") for name in ("long_s", "long_driving_s", "forward_s", "recent_s", "recent_driving_s", "seen_s")]
     + [(name, "i8") for name in ("kind", "low", "lost", "shut", "sure", "ready", "in_gap", "slot", "flags")]
-    + [("away_s", "f8", _SLOTS), ("driving_s", "f8", _SLOTS), ("made_up", FRAME)]
+    + [("dropout_age_s", "f8"), ("away_s", "f8", _SLOTS), ("driving_s", "f8", _SLOTS), ("made_up", FRAME)]
 )
 
 
 def new_state() -> Record:
     state = np.zeros(1, STATE)[0]
     state["time_s"], state["step_s"], state["speed_mps"], state["kind"] = math.nan, 0.1, math.nan, LOST
-    state["turned_s"], state["made_up"] = math.inf, (*[math.nan] * 7, LOST, False)
+    state["turned_s"], state["dropout_age_s"], state["made_up"] = math.inf, math.inf, (*[math.nan] * 7, LOST, False)
     return state
 
 
@@ -85,6 +86,7 @@ def _step(frame: Record, state: Record, rules: Record, glass_deg: np.ndarray) ->
     """Charge the time since the last frame to what that frame showed, then take in this one."""
     elapsed_s = frame.time_s - state.time_s if frame.time_s > state.time_s else 0.0
     _slide_window(state, rules, elapsed_s)
+    state.dropout_age_s += elapsed_s
     if state.kind != LOST:
         look_s = _looking_s(state, elapsed_s)
         _count_attend(state, rules, look_s)
@@ -115,7 +117,12 @@ def _looking_s(state: Record, elapsed_s: float) -> float:
     """Trackers lose a face that turns away, so a loss continues a look away. It continues any other as a blink does."""
     if not state.lost:
         state.seen_s = 0.0 if state.kind == FORWARD else state.seen_s + elapsed_s * state.sure
-    if not state.lost or _reached(state.seen_s, _SETTLED_S):
+        return elapsed_s
+    if state.kind == FORWARD and _reached(state.lost_s + elapsed_s, _DROPOUT_S):
+        state.dropout_age_s = 0.0
+    # Drivers glance out at the side all the time, so there a loss tells only if the road is not lost too.
+    is_chance = state.kind == WINDOW and state.dropout_age_s < _DROPOUT_MEMORY_S
+    if _reached(state.seen_s, _SETTLED_S) and not is_chance:
         return elapsed_s
     return min(elapsed_s, max(0.0, LONGEST_BLINK_S - state.lost_s))
 
