@@ -1,6 +1,5 @@
 """How many staged looks of 4 s raise a long distraction, in simulated drives. Run: python benchmarks/alerts.py"""
 
-from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -41,12 +40,18 @@ def raised(drive, live=False):
     return np.array([((start_s < alerts_s) & (alerts_s <= start_s + LOOK_S)).any() for start_s in STARTS_S])
 
 
+def print_row(name, hits, places):
+    shares = [hits[places == place].mean() for place in PLACES] + [hits.mean()]
+    print(f"{name:16}", *(f"{100 * share:13.1f}" for share in shares), flush=True)
+
+
 if __name__ == "__main__":
-    print(f"{'% of looks':32}", *(f"{place:>13}" for place in (*PLACES, "all")))
-    for case, vehicle in product(CASES, (True, False)):
-        drives, places = zip(*(staged_drive(case, seed, vehicle=vehicle) for seed in SEEDS), strict=True)
+    for vehicle in (True, False):
+        staged = [[staged_drive(case, seed, vehicle=vehicle) for seed in SEEDS] for case in CASES]
+        places = np.array([[places for _, places in drives] for drives in staged])
         for live in (False, True):
-            hits = np.array([raised(drive, live) for drive in drives])
-            shares = [hits[np.array(places) == place].mean() for place in PLACES] + [hits.mean()]
-            name = case + ", vehicle" * vehicle + ", live" * live
-            print(f"{name:32}", *(f"{100 * share:13.1f}" for share in shares), flush=True)
+            print(f"\n{'Live' if live else 'Offline'}, {'with' if vehicle else 'without'} speed and yaw rate")
+            print(f"{'% of looks':16}", *(f"{place:>13}" for place in (*PLACES, "all")))
+            hits = np.array([[raised(drive, live) for drive, _ in drives] for drives in staged])
+            for row in (*zip(CASES, hits, places, strict=True), ("all", hits, places)):
+                print_row(*row)

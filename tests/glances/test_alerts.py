@@ -230,6 +230,10 @@ def test_lowered_lids_are_not_sleep_and_sleep_is_no_distraction():
     assert set(told((SCREEN, 1), ("shut", 6))["alert"]) == {"microsleep", "sleep"}
 
 
+def test_a_head_that_sinks_after_the_eyes_have_shut_is_nodding_off():
+    assert starts("sleep", ("unknown", 0.8), (LAP, 3), eye_openness=0.05) == [3]
+
+
 def test_bad_frames_and_rules_are_refused():
     monitor = AlertMonitor(CABIN)
     monitor.update(1, "road")

@@ -148,7 +148,8 @@ def find_alerts(
         frames[name] = np.nan if column is None else column
     changes = timers.changes_of(frames, monitor._state, monitor._rules, monitor._glass_deg)
     changed_s, flags = map(np.array, zip(*changes, (frame_ends(time_s)[-1], 0), strict=True))
-    spans = []
+    is_row = time_s[np.searchsorted(time_s, changed_s).clip(max=len(time_s) - 1)] == changed_s
+    changed_s, spans = np.where(is_row, changed_s, changed_s.round(6)), []  # times within gaps are sums of steps
     for bit, name in enumerate(ALERTS):
         first, last = (1 + np.flatnonzero(np.diff(flags >> bit & 1))).reshape(-1, 2).T
         place = pl.Series(PLACES if name in EURO_NCAP else [None, None], dtype=pl.String)

@@ -226,9 +226,11 @@ def _count_eu(state: Record, rules: Record, step_s: float) -> None:
 @inlined
 def _count_shut(state: Record, elapsed_s: float) -> None:
     """A flicker of the openness does not end a closure."""
+    # Lids are lowered in a look down too, but a head that sinks once the eyes have shut is nodding off.
+    is_look_down = state.kind not in (FORWARD, LOST) and state.shut_s <= LONGEST_SHUT_BLINK_S
     if state.shut:
         state.shut_s += elapsed_s + (state.open_s if state.shut_s > 0 else 0.0)
-    if state.kind not in (FORWARD, LOST):  # lids are lowered in a look down
+    if is_look_down:
         state.shut_s = min(state.shut_s, LONGEST_SHUT_BLINK_S)
     state.open_s = 0.0 if state.shut else state.open_s + elapsed_s
     if _reached(state.open_s, SHORTEST_GLANCE_S):
