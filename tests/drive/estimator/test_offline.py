@@ -186,6 +186,16 @@ def test_lowered_lids_do_not_hide_a_look_at_the_lap(method):
 
 
 @both_paths
+def test_shut_eyes_are_never_on_a_mirror(method):
+    simulated = drive("busy", head_share=(0.6, 0.6))
+    at_mirror = np.isin(simulated.labels, ["left_mirror", "right_mirror"]) & (simulated.log.time_s > 200)
+    estimate = method(replace(simulated.log, eye_openness=np.where(at_mirror, 0.1, 1)), SEDAN)
+    said = np.array(SEDAN.labels)[estimate.zone[estimate.state == EYES_SHUT]]
+    assert len(said) > 50
+    assert set(said) <= {"unknown", "other", "instruments", "center_stack"}
+
+
+@both_paths
 def test_vanished_eyes_and_a_still_head_are_not_the_road(method):
     simulated = drive(minutes=3, dropouts_per_minute=0)
     log, still = simulated.log, slice(3000, 4200)

@@ -51,7 +51,8 @@ def answer_frame(
         answer.pitch_deg = point[0] * warp[0, 1] + point[1] * warp[1, 1] + warp[2, 1]
     if frame.shut_s > LONGEST_SHUT_BLINK_S:
         # Lowered lids read as shut too, so a look at the lap keeps its zone if the head bears it out.
-        turned_deg = np.hypot(point[2] - emissions.road[2], point[3] - emissions.road[3]) if has_head else 0
+        is_bowed = has_head and point[3] < emissions.road[3]
+        turned_deg = np.hypot(point[2] - emissions.road[2], point[3] - emissions.road[3]) if is_bowed else 0
         answer.zone, answer.state = zone if zone != road and turned_deg > TURNED_DEG else unknown, EYES_SHUT
     elif frame.unseen_s > BRIDGED_S or (zone == road and frame.still_s > STILL_S and emissions.usually_has_gaze):
         answer.zone, answer.state = unknown, LOST
@@ -61,6 +62,13 @@ def answer_frame(
         answer.zone = frame.known
     for number in range(unknown):
         probabilities[number] = belief[number]
+    if answer.state == EYES_SHUT and answer.zone != unknown and frame.known == UNTOLD:
+        for number in range(unknown):
+            probabilities[number] = (belief[number] + 1e-6) * emissions.is_low[number]
+        total = probabilities[:unknown].sum()
+        for number in range(unknown):
+            probabilities[number] /= total
+        answer.zone = likeliest(probabilities[:unknown])
     if answer.zone == unknown or frame.known != UNTOLD:
         for number in range(unknown):
             probabilities[number] = 1 / unknown if frame.known == UNTOLD else number == frame.known

@@ -16,6 +16,7 @@ from gazewise.drive.estimator.settings import Settings
 from gazewise.drive.estimator.summary import summarise
 from gazewise.drive.estimator.weights import load_weights
 
+LOW_DEG = 12.0  # under the road: mirrors and windows lie higher, and a look at them leaves the lids open
 WARP_PRIOR_DEG2 = 3.0  # holds the warp to the namer's gains along an axis that the driver barely looks along
 _BLAS = ThreadpoolController()
 
@@ -57,6 +58,8 @@ def _fit_model(memory: np.ndarray, cabin: Cabin, settings: Settings) -> Fit:
     gains = naming.scale.mean(axis=0)[0, :2] * (cabin.side, 1)
     emissions["warp"] = _fit_warp(summary.centre.reshape(-1, 5), direction_deg.reshape(-1, 2), summary.share, gains)
     emissions["doubt"], emissions["usually_has_gaze"] = faults["no_glances"], not by_head
+    under_deg = [cabin.zones[cabin.road].centre_deg[1] - zone.centre_deg[1] for zone in cabin.zones]
+    emissions["is_low"][: cabin.other + 1] = np.array([*under_deg, np.inf]) > LOW_DEG
     return Fit(memory, emissions, member[0], names, summary.share, direction_deg, faults)
 
 

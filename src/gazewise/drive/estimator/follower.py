@@ -46,6 +46,7 @@ EMISSIONS = np.dtype(
         ("warp", "f4", (3, 2)),  # from a point's (yaw, pitch, 1) to its direction in the cabin
         ("doubt", "f4"),  # the probability that the log holds no glances at all
         ("usually_has_gaze", "i4"),
+        ("is_low", "f4", CLASSES),  # 1 for the zones that lowered lids can mean
         ("road", "f4", 4),
         ("scale", "f4", (OFFSETS, 4)),
         ("context", "f4", WIDTH),

@@ -153,7 +153,7 @@ class LiveEstimator:
         self.fit: Fit | None = fit_model(ticks, self.cabin, LIVE) if len(ticks) else None
         self._emissions = self.fit.emissions if self.fit else np.zeros(1, EMISSIONS)[0]
         self._thin = list(doubts_of_evidence(self.fit)) if self.fit else []
-        self._faults = list(doubts_of_faults(self.fit.faults)) if self.fit else []
+        self._faults = list(doubts_of_faults(self.fit)) if self.fit else []
 
 
 @inlined

@@ -49,7 +49,7 @@ def doubts_of_fits(fits: Sequence[tuple[Fit, int]]) -> Iterator[Doubt]:
     """Each fit comes with the number of frames that it answered. Those that share a doubt are told of once."""
     by_topic: dict[tuple[str, str], list[tuple[Doubt, int]]] = {}
     for fit, frames in fits:
-        for doubt in (*doubts_of_evidence(fit), *doubts_of_faults(fit.faults)):
+        for doubt in (*doubts_of_evidence(fit), *doubts_of_faults(fit)):
             by_topic.setdefault((doubt.level, re.sub(r"\d+", "", doubt.reason)), []).append((doubt, frames))
     for found in by_topic.values():
         share, (level, reason) = sum(frames for _, frames in found) / sum(frames for _, frames in fits), found[0][0]
@@ -63,9 +63,10 @@ def doubts_of_evidence(fit: Fit) -> Iterator[Doubt]:
     yield from _below(stays, STAYS, f"There were few clear glances to learn from: {max(stays - 1, 0)}.")
 
 
-def doubts_of_faults(faults: dict[str, float]) -> Iterator[Doubt]:
-    """Only the likeliest is named, but any fault at all counts."""
-    yield from _below(faults["none"], FAULT_FREE, CURES[max(CURES, key=faults.__getitem__)])
+def doubts_of_faults(fit: Fit) -> Iterator[Doubt]:
+    """Only the likeliest is named, but any fault at all counts. A few seconds fit too many to name one."""
+    if fit.seconds >= SECONDS[0]:
+        yield from _below(fit.faults["none"], FAULT_FREE, CURES[max(CURES, key=fit.faults.__getitem__)])
 
 
 def _of_answers(tally: Record, believed_s: np.ndarray) -> Iterator[Doubt]:
