@@ -5,19 +5,20 @@ import re
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.extending import overload
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # No other fast-math licence: with those, a loop rounds differently according to where its arrays lie in memory.
 _FAST_MATH = {"contract"}
-_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED_OPTIONS: dict[str, Any] = _OPTIONS | {"forceinline": True, "_nrt": False}
 
 
@@ -28,7 +29,11 @@ def compiled(function: Function) -> Function:
 
 def inlined(function: Function) -> Function:
     """For a helper of a per-frame loop that makes no arrays: it skips Numba's reference counting, its main cost."""
-    return _cached(function, _INLINED_OPTIONS)
+    for_python = _cached(function, _INLINED_OPTIONS)
+    helper = wraps(function)(lambda *arguments: for_python(*arguments))
+    # Loops get a version of their own, which compiles sooner: it needs no entry from Python and no place in the cache.
+    overload(helper, jit_options=_INLINED_OPTIONS, strict=False)(lambda *types: function)
+    return cast(Function, helper)
 
 
 def _cached(function: Function, options: dict[str, Any]) -> Function:
