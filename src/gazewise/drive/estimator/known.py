@@ -73,8 +73,8 @@ def doubts_of_known(found: Sequence[Contradiction], known_s: float) -> Iterator[
         yield Doubt(
             "fair" if is_much else "good",
             f"Known looks that contradict the data keep their zone but teach nothing: {len(found)}. The first is "
-            f"'{first.zone}' at {first.start_s:.1f} s, where the gaze points to '{first.gaze_at}'. "
-            "Check its zone and its clock.",
+            f"'{first.zone}' at {first.start_s:.1f} s on the log's clock, where the gaze points to '{first.gaze_at}'. "
+            "Check its zone and its times.",
         )
 
 

@@ -73,7 +73,7 @@ def _of_answers(tally: Record, believed_s: np.ndarray) -> Iterator[Doubt]:
     answered_s = believed_s.sum()
     seen, sure = (answered_s + tally["shut_s"]) / tally["span_s"], believed_s.trace() / answered_s
     yield from _below(seen, SEEN_SHARE, f"Tracking was lost for {1 - seen:.0%} of the time.")
-    yield from _below(sure, SURENESS, f"Zones are hard to tell apart: the chosen one averages {sure:.0%} likely.")
+    yield from _below(sure, SURENESS, f"Zones are hard to tell apart: at least {1 - sure:.0%} of the time is in doubt.")
     if (by_head := tally["head_only_s"] / answered_s) > HEAD_ONLY_SHARE:
         cause = "The eyes may be hidden, too small or seen from the side."
         yield Doubt("fair", f"Only head pose was usable {by_head:.0%} of the time, which misses small glances. {cause}")
