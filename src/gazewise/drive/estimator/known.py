@@ -61,8 +61,9 @@ def fit_believing(memory: np.ndarray, cabin: Cabin) -> tuple[Fit, list[Contradic
         is_astray = is_drawn and agreeing.sum() < WITNESSES and _beyond_deg(spot_deg, cabin, zone) > ASTRAY_DEG
         is_apart = not is_drawn or _beyond_deg(road_deg, cabin, zone) > APART_DEG
         if is_astray or (is_apart and zone != cabin.road and np.hypot(*(spot_deg - road_deg)) < ON_ROAD_DEG):
-            span_s = memory["time_s"][[first, stop - 1]].tolist()
-            found.append(Contradiction(cabin.labels[zone], *span_s, cabin.labels[cabin.zone_at(spot_deg[None])[0]]))
+            start_s, end_s = memory["time_s"][[first, stop - 1]].tolist()
+            gaze_at = cabin.labels[cabin.zone_at(spot_deg[None])[0]]
+            found.append(Contradiction(cabin.labels[zone], start_s, end_s, gaze_at))
             memory["known"][first:stop] = UNTOLD
     return (fit_model(memory, cabin, OFFLINE) if found else fit), found
 
