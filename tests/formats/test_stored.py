@@ -17,12 +17,15 @@ def looks_to_the_left_mirror(tracker):
     return answer.zone
 
 
-def test_a_version_1_calibration():
-    assert looks_to_the_left_mirror(gazewise.DriveTracker(calibration=STORED / "calibration-v1.json")) == "left_mirror"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_calibration(version):
+    tracker = gazewise.DriveTracker(calibration=STORED / f"calibration-v{version}.json")
+    assert looks_to_the_left_mirror(tracker) == "left_mirror"
 
 
-def test_a_version_1_tracker():
-    assert looks_to_the_left_mirror(gazewise.DriveTracker.load(STORED / "tracker-v1.json")) == "left_mirror"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_tracker(version):
+    assert looks_to_the_left_mirror(gazewise.DriveTracker.load(STORED / f"tracker-v{version}.json")) == "left_mirror"
 
 
 def test_a_version_1_cabin():

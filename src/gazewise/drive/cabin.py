@@ -152,7 +152,7 @@ class Zone(Viewable):
         """(2, 2): the lowest yaw and pitch, then the highest."""
         return np.array([self.outline_deg.min(axis=0), self.outline_deg.max(axis=0)])
 
-    @property
+    @cached_property
     def centre_deg(self) -> np.ndarray:
         return self.bounds_deg.mean(axis=0)
 

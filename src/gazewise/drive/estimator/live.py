@@ -63,11 +63,12 @@ class LiveEstimator:
 
     def __init__(self, cabin: Cabin, progress: Record, memory: np.ndarray, earlier: np.ndarray) -> None:
         """`earlier` holds the ticks from before the last change, or from a saved calibration."""
-        self.cabin, self.progress, self.earlier = cabin, progress, earlier
+        self._now = np.array([progress])  # Numba takes an array of one record twenty times as fast as the record
+        self.cabin, self.progress, self.earlier = cabin, self._now[0], earlier
         self.memory = np.zeros(MOST_TICKS, SAMPLE)
         self.memory[: len(memory)] = memory
         self.changed_s: float | None = None  # when the calibration last changed
-        self._road, self._workspace = cabin.road, new_workspace()
+        self._road, self._workspace = cabin.road, np.array([new_workspace()])
         self._fit()
         self._judge()
 
@@ -84,7 +85,7 @@ class LiveEstimator:
         """Answer the frames, up to and including the next job. Returns how many it answered."""
         now = self.progress
         done, job_is_due = _follow(
-            frames, answers, probabilities, now, self.memory, self._emissions, self._workspace, self._road
+            frames, answers, probabilities, self._now, self.memory, self._emissions, self._workspace, self._road
         )
         if job_is_due and now["ticks"] >= now["next_fit"]:
             self._refit()
@@ -151,7 +152,7 @@ class LiveEstimator:
     def _fit(self) -> None:
         ticks = topped_up(self.memory[: self.progress["fitted"]].copy(), self.earlier)
         self.fit: Fit | None = fit_model(ticks, self.cabin, LIVE) if len(ticks) else None
-        self._emissions = self.fit.emissions if self.fit else np.zeros(1, EMISSIONS)[0]
+        self._emissions = np.array([self.fit.emissions]) if self.fit else np.zeros(1, EMISSIONS)
         self._thin = list(doubts_of_evidence(self.fit)) if self.fit else []
         self._faults = list(doubts_of_faults(self.fit)) if self.fit else []
 
@@ -163,10 +164,11 @@ def _is_warm(now: Record, memory: np.ndarray, time_s: float) -> bool:
 
 @compiled
 def _follow(
-    frames: np.ndarray, answers: np.ndarray, probabilities: np.ndarray, now: Record, memory: np.ndarray,
-    emissions: Record, work: Record, road: int,
+    frames: np.ndarray, answers: np.ndarray, probabilities: np.ndarray, progress: np.ndarray, memory: np.ndarray,
+    model: np.ndarray, workspace: np.ndarray, road: int,
 ) -> tuple[int, bool]:  # fmt: skip
     """Answer frames until they run out or a job is due. Returns how many, and whether one is."""
+    now, emissions, work = progress[0], model[0], workspace[0]
     belief = now.belief[: probabilities.shape[1]]
     for number in range(len(frames)):
         frame, answer, sample = frames[number], answers[number], now.sampler.sample

@@ -58,8 +58,8 @@ def doubts_of_fits(fits: Sequence[tuple[Fit, int]]) -> Iterator[Doubt]:
 
 
 def doubts_of_evidence(fit: Fit) -> Iterator[Doubt]:
-    stays = count_stays(fit.memory)
-    yield from _below(fit.seconds, SECONDS, f"There was little to learn from: {fit.seconds:.0f} s of tracking.")
+    seconds, stays = fit.seconds, count_stays(fit.memory)
+    yield from _below(seconds, SECONDS, f"There was little to learn from: {seconds:.0f} s of tracking.")
     yield from _below(stays, STAYS, f"There were few clear glances to learn from: {max(stays - 1, 0)}.")
 
 
