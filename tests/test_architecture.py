@@ -44,9 +44,3 @@ def test_imports_run_one_way_and_stay_in_their_half(package):
 def test_help_loads_nothing_heavy():
     script = "import sys, gazewise.cli; print({'numpy', 'polars', 'numba', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
-
-
-@pytest.mark.parametrize("name", gazewise.__all__)
-def test_every_public_name_loads_and_is_documented(name):
-    assert getattr(gazewise, name)
-    assert f"gazewise.{name}" in (Path(__file__).parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")

@@ -16,7 +16,6 @@ from .formats.cabins import read_cabin as read_cabin
 from .formats.labels import read_labels as read_labels
 from .formats.logs import read_log as read_log
 from .formats.windows import read_windows as read_windows
-from .glances.agreement import Agreement as Agreement
 from .glances.alerts import AlertMonitor as AlertMonitor
 from .glances.alerts import AlertRules as AlertRules
 from .pipeline.coded import CodedResult as CodedResult
@@ -30,11 +29,12 @@ from .pipeline.face import log_from_video as log_from_video
 from .pipeline.live import Answer as Answer
 from .pipeline.live import DriveTracker as DriveTracker
 from .pipeline.score import score_zones as score_zones
+from .pipeline.score_result import ScoreResult as ScoreResult
 from .pipeline.simulate import simulate_drive as simulate_drive
 from .pipeline.stream import DriveStream as DriveStream
-from .pipeline.study import Outcome as Outcome
-from .pipeline.study import StudyResult as StudyResult
 from .pipeline.study import analyze_study as analyze_study
+from .pipeline.study_result import Outcome as Outcome
+from .pipeline.study_result import StudyResult as StudyResult
 from .pipeline.train import label_log as label_log
 from .pipeline.train import train_model as train_model
 from .scene.analyze import analyze_scene as analyze_scene

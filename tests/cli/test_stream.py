@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import polars as pl
 import pytest
 
-from gazewise.formats.calibrations import read_calibration
+from gazewise.drive.stored.calibrations import read_calibration
 from gazewise.pipeline.simulate import simulate_drive
 
 GAZEWISE = [sys.executable, "-m", "gazewise"]

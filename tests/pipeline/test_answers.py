@@ -89,7 +89,7 @@ def test_edits_that_cannot_be_read_stop_the_run_and_stay(out, edited, words):
 
 
 def test_an_edit_made_during_a_run_is_left_for_the_next(out):
-    def edit(done, total):
+    def edit(stage, done, total):
         if not done:
             (out / "p1" / "glances.csv").write_text(WRITTEN.replace("center_stack", "other"))
 

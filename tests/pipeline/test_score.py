@@ -7,7 +7,8 @@ import pytest
 from gazewise.core.errors import InputError
 from gazewise.pipeline.coded import analyze_glances
 from gazewise.pipeline.drive import analyze_drive
-from gazewise.pipeline.score import AGREEMENT_FILES, save_agreement, score_zones
+from gazewise.pipeline.score import score_zones
+from gazewise.pipeline.score_result import AGREEMENT_FILES
 from gazewise.pipeline.simulate import simulate_drive
 
 START_S = 1.8e9
@@ -79,7 +80,7 @@ def test_labels_of_frames_with_rounded_times_fall_on_their_frames(saved, tmp_pat
     drive, result, folder = saved
     agreement = score_zones(folder, {"time_s": drive.log.time_s.round(3), "zone": drive.labels})
     assert agreement.accuracy_pct == pytest.approx(100 * np.mean(result.estimate.zone == drive.zone))
-    save_agreement(agreement, tmp_path)
+    agreement.save(tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(AGREEMENT_FILES)
 
 

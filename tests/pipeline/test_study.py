@@ -50,7 +50,7 @@ def test_one_bad_file_is_reported_and_the_rest_finish(logs, tmp_path, jobs):
     assert "broken.csv" in result.failures[0].error
     assert away_by_log(result) == {"p1": 1, "p2": 2, "p3": 3}
     assert pl.read_csv(tmp_path / "out" / "study.csv")["off_road_s"].to_list() == [1, 2, 3]
-    assert counts == [(done, 4) for done in range(5)]
+    assert counts == [("Analysing", done, 4) for done in range(5)]
 
 
 def test_logs_with_one_name_do_not_overwrite_each_other(tmp_path):
@@ -191,7 +191,7 @@ def test_each_log_gets_its_own_vehicle_signals(tmp_path, form):
 def test_a_second_run_into_one_folder_is_refused(logs, tmp_path):
     refusals = []
 
-    def intrude(done, total):
+    def intrude(stage, done, total):
         with pytest.raises(InputError, match="another run") as refusal:
             run(logs / "p1.csv", tmp_path / "out")
         refusals.append(refusal)

@@ -4,15 +4,6 @@ import subprocess
 import pytest
 
 
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on PATH")
-    with playwright.sync_playwright() as session:
-        yield session.chromium.launch(executable_path=chromium)
-
-
 @pytest.fixture
 def page(browser):
     page, faults = browser.new_context(offline=True, has_touch=True).new_page(), []

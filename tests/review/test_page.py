@@ -1,7 +1,6 @@
 """The command and its page, as a user has them."""
 
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,14 +14,6 @@ playwright = pytest.importorskip("playwright.sync_api")
 pytest.importorskip("flask")
 expect = playwright.expect
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on PATH")
-    with playwright.sync_playwright() as session:
-        yield session.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

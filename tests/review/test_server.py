@@ -33,7 +33,7 @@ class Reviewer:
         return self.post("answer", zone=zone, start_s=start_s, end_s=end_s, **values)
 
     def finish(self):
-        self.session.upkeep.finish(lambda done, total: None)
+        self.session.upkeep.finish(lambda *_: None)
 
 
 def known(results):

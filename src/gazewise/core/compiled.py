@@ -32,7 +32,7 @@ def inlined(function: Function) -> Function:
     for_python = _cached(function, _INLINED_OPTIONS)
     helper = wraps(function)(lambda *arguments: for_python(*arguments))
     # Loops get a version of their own, which compiles sooner: it needs no entry from Python and no place in the cache.
-    overload(helper, jit_options=_INLINED_OPTIONS, strict=False)(lambda *types: function)
+    overload(helper, jit_options=cast(Any, _INLINED_OPTIONS), strict=False)(lambda *types: function)
     return cast(Function, helper)
 
 

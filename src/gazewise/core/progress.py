@@ -15,16 +15,13 @@ class Progress(Protocol):
         Comparing: 1 of 1
     """
 
-    def __call__(self, stage: str, done: int, total: int | None, /) -> object:
+    def __call__(self, stage: str, done: int, total: int | None, /) -> None:
         """Hear how far the work has come.
 
         Args:
             stage: What is being done, in a few words. Each stage counts from zero.
             done: The steps done so far, such as logs or frames.
             total: The steps in all, or None where that is not known.
-
-        Returns:
-            Anything; it is ignored.
         """
 
 

@@ -20,7 +20,34 @@ PLACES = ("non_driving", "driving")
 
 
 class AlertRules(NamedTuple):
-    """The published thresholds, and our choices where the rules leave one open."""
+    """The alerts' thresholds. They are the published ones, or our choice where the rules leave one open.
+
+    Attributes:
+        attend_buffer_s: AttenD's buffer, which drains while the driver looks away.
+        attend_refill_delay_s: How long after the return to the road it starts to refill.
+        attend_mirror_grace_s: How long a look at a mirror or the instruments is free.
+        long_distraction_s: Euro NCAP's limit for one look away.
+        short_distraction_s: Its limit for the time away within `short_window_s`.
+        short_window_s: The span over which that time is added up.
+        short_reset_s: A look at the road this long clears that sum.
+        eu_fast_s: The EU's limit for a look into its lower area, at `eu_fast_speed_kmh` or more.
+        eu_slow_s: Its limit at lower speeds.
+        eu_fast_speed_kmh: The speed from which the shorter limit holds.
+        eu_tilt_deg: The area lies below a plane that is tilted down this far.
+        eu_sideways_deg: It reaches this far to either side.
+        eu_window_margin_deg: It leaves out the windows, with this margin.
+        eu_exit_s: A briefer exit from the area does not reset its timer.
+        lowest_speed_kmh: Below this speed, no distraction is counted.
+        tracking_lost_s: How long tracking may be lost before that is an alert.
+        microsleep_s: Eyes that are shut this long are a microsleep.
+        sleep_s: Eyes that are shut this long are sleep.
+        turn_radius_m: A tighter curve is a junction, where looks aside are part of driving.
+        turn_hold_s: The turn lasts this long after the curve has eased.
+
+    Examples:
+        >>> rules = gazewise.AlertRules(long_distraction_s=4)
+        >>> result = gazewise.analyze_drive(gazewise.simulate_drive(minutes=1).log, alert_rules=rules)
+    """
 
     attend_buffer_s: float = 2.0
     attend_refill_delay_s: float = 0.1
@@ -50,7 +77,19 @@ _NAMES = [tuple(name for bit, name in enumerate(ALERTS) if flags >> bit & 1) for
 
 
 class AlertMonitor:
-    """The alerts in force, from the past alone and in constant memory. With no speed, the vehicle is fast."""
+    """Says which alerts are in force, frame by frame, from zones of any origin. Its memory does not grow.
+
+    Args:
+        cabin: The `Cabin` whose zones the frames name.
+        rules: Other thresholds.
+
+    Examples:
+        >>> monitor = gazewise.AlertMonitor(gazewise.read_cabin("sedan"))
+        >>> for frame in range(40):
+        ...     alerts = monitor.update(frame / 10, "center_stack")
+        >>> alerts
+        ('attend', 'long_distraction')
+    """
 
     def __init__(self, cabin: CabinLike, rules: AlertRules | None = None) -> None:
         self.rules = rules or AlertRules()
@@ -80,11 +119,21 @@ class AlertMonitor:
         eye_openness: float | None = None,
         probabilities: Sequence[float] | None = None,
     ) -> tuple[str, ...]:
-        """The names of the alerts in force at this frame, and of any that began while rows were missing before it.
+        """Take one frame. None or NaN is a lost value.
 
-        Distraction is counted only while the tracker is `ready`. The vehicle's `yaw_rate_dps` tells a turn at a
-        junction, and `eye_openness` (0 to 1) shut eyes. None or NaN is a lost value. With the zones' `probabilities`,
-        in the cabin's order, a doubtful look away does not go on through a loss.
+        Args:
+            time_s: The frame's time, which must be later than the last frame's.
+            zone: One of the cabin's zones, `other` or `unknown`.
+            yaw_deg: The calibrated yaw, for the EU's warning.
+            pitch_deg: The calibrated pitch, for the same.
+            speed_mps: The vehicle's speed. Without one, the vehicle counts as fast.
+            ready: Whether the zone can be trusted. Distraction is counted only then.
+            yaw_rate_dps: The vehicle's rate of turn, which tells a turn at a junction.
+            eye_openness: From 0 (shut) to 1.
+            probabilities: Of the zones, in the cabin's order. With these, a loss of tracking ends a doubtful look.
+
+        Returns:
+            The names of the alerts in force, and of any that began while rows were missing before this frame.
         """
         if zone not in self._kinds:
             raise InputError(f"the cabin has no zone '{zone}'; it has {', '.join(self._kinds)}")

@@ -4,12 +4,12 @@ import base64
 import io
 import re
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import jinja2
 
+from gazewise.core.version import __version__
 from gazewise.files.output import atomic
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _ACRONYMS = {"eu": "EU", "nhtsa": "NHTSA", "attend": "AttenD"}
 def write_page(path: Path, template: Path, *, title: str, subtitle: str = "", **context: Any) -> None:
     """Render a template that extends page.html. Everything put into it is escaped."""
     page = _environment(template.parent).get_template(template.name)
-    html = page.render(title=title, subtitle=subtitle, version=version("gazewise"), **context)
+    html = page.render(title=title, subtitle=subtitle, version=__version__, **context)
     with atomic(path) as scratch:
         scratch.write_text(html, encoding="utf-8", errors="replace")
 

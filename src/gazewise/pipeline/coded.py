@@ -8,6 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from gazewise.core.errors import InputError, about
+from gazewise.core.views import Viewable, counted
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.results import WHOLE_DRIVE
 from gazewise.files.exports import write_table
@@ -27,24 +28,44 @@ from gazewise.pipeline.labelled import refuse_strangers
 from gazewise.pipeline.results import is_unreliable, log_of
 from gazewise.pipeline.score import on_or_off
 from gazewise.pipeline.sources import PathLike, files_among
-from gazewise.pipeline.tasks import IS_TASK, judge_tasks, with_whole_drive
+from gazewise.pipeline.tasks import IS_TASK, MAIN_MEASURES, judge_tasks, with_whole_drive
 
 _TRIAL_COLUMNS = ("event", "trial", "task")
 _GLANCE_COLUMNS = ("zone", "start_s", "end_s", "role", "cut")
 _APART_S = 10.0  # between recordings that are laid end to end, so that no glance joins the next one's
 
 
-@dataclass(frozen=True, eq=False)
-class CodedResult:
-    measures: pl.DataFrame  # a row for each recording and task
+@dataclass(frozen=True, eq=False, repr=False)
+class CodedResult(Viewable):
+    """What `analyze_glances` found, as Polars tables.
+
+    Attributes:
+        measures: A row for each recording and task.
+        zones: A row for each of those and each zone.
+        transitions: How often the eyes went from each zone to each other.
+        nhtsa: NHTSA's criteria for each task and condition.
+        inputs: The files that were read, which `save` will not overwrite.
+        matched: For each recording, which of the windows it has.
+
+    Examples:
+        >>> coded = {"zone": ["road", "center_stack", "road"], "start_s": [0, 4, 5.5], "end_s": [4, 5.5, 10]}
+        >>> result = gazewise.analyze_glances(coded)
+        >>> result.save("results")
+    """
+
+    measures: pl.DataFrame
     zones: pl.DataFrame
     transitions: pl.DataFrame
     nhtsa: pl.DataFrame
     inputs: tuple[Path, ...] = ()
-    matched: dict[str, str] = field(default_factory=dict)  # which of the windows each recording has
+    matched: dict[str, str] = field(default_factory=dict)
 
     def save(self, folder: PathLike) -> None:
-        """As coded_measures.csv and so on, which leaves a drive's own tables in that folder alone."""
+        """Write the tables as `coded_measures.csv` and so on.
+
+        Args:
+            folder: Where to write. A drive's own tables in that folder are left alone.
+        """
         paths = {name: Path(folder) / f"coded_{name}.csv" for name in ("zones", "transitions", "nhtsa", "measures")}
         refuse_overwriting(self.inputs, paths.values())
         with claimed(Path(folder)):
@@ -52,6 +73,15 @@ class CodedResult:
                 path.unlink(missing_ok=True)
             for name, path in paths.items():
                 write_table(getattr(self, name), path)
+
+    def _headline(self) -> str:
+        return f"{counted(self.measures['log'].n_unique(), 'table')}, {counted(len(self.measures), 'row')} of measures"
+
+    def _details(self) -> list[pl.DataFrame]:
+        return [
+            self.measures.select(*self.measures.columns[: self.measures.columns.index("start_s")], *MAIN_MEASURES),
+            self.nhtsa,
+        ]
 
 
 class _Recording(NamedTuple):
@@ -72,10 +102,26 @@ def analyze_glances(
     column: str | None = None,
     rate_hz: float | None = None,
 ) -> CodedResult:
-    """The measures of `analyze_drive`, from tables of glances in any form that `read_labels` takes.
+    """Measure glances that were coded or corrected, by the same rules as `analyze_drive`.
 
-    `by` names the columns that tell one table's recordings apart. `names` maps labels to the cabin's zones, or to new
-    ones, which count as off the road. Time that no glance covers is unknown, or else spent on the zone `uncoded`.
+    Args:
+        tables: One table of glances or a list of them, in any form that `read_labels` takes.
+        cabin: Gives the zones and their roles.
+        windows: Tasks to measure on their own, in any form that `read_windows` takes.
+        by: The columns that tell one table's recordings apart. By default those with names such as `participant`.
+        names: Maps labels to the cabin's zones, or to new ones, which count as off the road.
+        uncoded: The zone of the time that no glance covers. By default that time is unknown.
+        column: The column or tier that holds the zones.
+        rate_hz: The frame rate, where the tables count frames.
+
+    Returns:
+        The measures of each recording and task.
+
+    Examples:
+        >>> coded = {"zone": ["road", "center_stack", "road"], "start_s": [0, 4, 5.5], "end_s": [4, 5.5, 10]}
+        >>> result = gazewise.analyze_glances(coded)
+        >>> result.measures["off_road_s"].to_list()
+        [1.5]
     """
     sources = list(tables) if isinstance(tables, list | tuple) else [tables]
     roles, renames = roles_of(read_cabin(cabin)), {} if names is None else read_names(names)

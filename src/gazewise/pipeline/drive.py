@@ -1,7 +1,6 @@
 """One drive, from its log to its tables, figures and report."""
 
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,8 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError, about
+from gazewise.core.version import __version__
+from gazewise.core.views import Viewable, counted
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.estimate import STATES, WARMING_UP, Estimate, Verdict
 from gazewise.drive.face.seats import Side, likely_side_of
@@ -32,7 +33,7 @@ from gazewise.pipeline.measuring import measure_drive
 from gazewise.pipeline.options import DriveOptions
 from gazewise.pipeline.results import DRIVE_FILES, IMAGE_FORMATS, SUMMARY_VERSION, writing_drive
 from gazewise.pipeline.sources import PathLike, files_among, name_of, recording_of
-from gazewise.pipeline.tasks import IS_TASK, with_whole_drive
+from gazewise.pipeline.tasks import IS_TASK, MAIN_MEASURES, with_whole_drive
 from gazewise.video.frames import is_video
 
 if TYPE_CHECKING:
@@ -44,21 +45,46 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DriveResult(DriveTables):
-    """`frames`, `glances`, `alerts`, `measures`, `zones` and `transitions` are Polars tables."""
+class DriveResult(DriveTables, Viewable):
+    """What `analyze_drive` found. The tables are Polars tables, and `frames` has a row for each row of the log.
+
+    Attributes:
+        log: The log as it was read.
+        cabin: The cabin that was used.
+        estimate: The frames' zones, probabilities, directions and states, as arrays.
+        glances: A row for each glance.
+        alerts: A row for each alert.
+        measures: A row for the whole drive, and then one for each task.
+        zones: A row for each of those and each zone.
+        transitions: How often the eyes went from each zone to each other.
+        summary: What `summary.json` holds.
+        inputs: The files that were read, which `save` will not overwrite.
+
+    Examples:
+        >>> result = gazewise.analyze_drive(gazewise.simulate_drive(minutes=3).log)
+        >>> result
+        <DriveResult: 10,800 frames, ... glances, verdict ...>
+        >>> result.save("results", report=False)
+    """
 
     inputs: tuple[Path, ...] = ()
 
     @property
     def calibration(self) -> "Calibration | None":
+        """What was learned about this driver and tracker. Only the default method has one."""
         return self.estimate.calibration
 
     @property
     def verdict(self) -> Verdict:
+        """How far to trust this result."""
         return self.estimate.verdict
 
     def figures(self) -> "dict[str, Figure]":
-        """Matplotlib figures, by name: gaze, timeline, durations and transitions."""
+        """Draw the report's figures.
+
+        Returns:
+            Matplotlib figures called `gaze`, `timeline`, `durations` and `transitions`.
+        """
         from gazewise.report.figures import DRIVE_FIGURES
 
         return {name: draw(self) for name, draw in DRIVE_FIGURES.items()}
@@ -66,7 +92,14 @@ class DriveResult(DriveTables):
     def save(
         self, folder: PathLike, *, report: bool = True, figures: str | None = None, run: dict[str, Any] | None = None
     ) -> None:
-        """Write the tables, summary.json (with `run` in it), the report, and the figures as png, svg or pdf files."""
+        """Write the tables, `summary.json`, the calibration and the report, as `gazewise drive` does.
+
+        Args:
+            folder: Where to write. An earlier result there is replaced, unless its `glances.csv` has been edited.
+            report: Whether to write `report.html`.
+            figures: `png`, `svg` or `pdf`, to write the figures as files too.
+            run: For `analyze_study`'s own use: what a later run needs to recognise this one.
+        """
         folder = Path(folder)
         check_image_format(figures)
         refuse_overwriting(self.inputs, [folder / name for name in DRIVE_FILES])
@@ -81,8 +114,12 @@ class DriveResult(DriveTables):
                 for name, figure in self.figures().items():
                     save_figure(figure, folder / "figures" / f"{name}.{figures}")
 
-    def __repr__(self) -> str:
-        return f"<DriveResult: {len(self.log):,} frames, {len(self.glances):,} glances, verdict {self.verdict.level}>"
+    def _headline(self) -> str:
+        frames, glances = counted(len(self.log), "frame"), counted(len(self.glances), "glance")
+        return f"{frames}, {glances}, verdict {self.verdict.level}"
+
+    def _details(self) -> list[str | pl.DataFrame]:
+        return [*self.verdict.reasons, self.measures.select("task", *MAIN_MEASURES), self.glances]
 
 
 def analyze_drive(
@@ -103,15 +140,36 @@ def analyze_drive(
     vehicle_map: "MapSource | None" = None,
     known: Source = None,
 ) -> DriveResult:
-    """Zones, glances, measures and alerts for a log: a path, a Polars or pandas table, arrays or a DriveLog.
+    """Find the zone of every frame of one drive, and from those its glances, measures and alerts.
 
-    A video works too, but only `analyze_study` and `log_from_video` keep the log that is made from it.
+    Args:
+        log: A path, a Polars or pandas table, a mapping of names to arrays, or a `DriveLog`. A video's path works too,
+            but only `analyze_study` and `log_from_video` keep the log that is made from it.
+        cabin: A built-in cabin's name, a TOML file or a `Cabin`.
+        method: `adaptive`, or a method to compare it with.
+        live: Answer each frame from the past alone, as in the car.
+        mirrored: Whether the camera's image was mirrored.
+        calibration: A calibration of this driver to start from, or its file.
+        model: A model from `train_model`, or its file, for the thesis's methods.
+        column_map: Another tracker's columns, as a TOML file or a dict.
+        windows: Tasks to measure on their own, in any form that `read_windows` takes.
+        alert_rules: Other thresholds for the alerts.
+        rate_hz: The frame rate, for a log that only counts frames.
+        driver_side: Among several faces, the driver's side of the image: `left` or `right`.
+        vehicle: A table of speed, yaw rate or steering, on the log's clock.
+        vehicle_map: A column map for that table.
+        known: Looks whose zone you know, in any form that `read_labels` takes. Those frames keep their zone, and the
+            rest of the drive learns from them.
 
-    `live` answers each frame from the past alone. `mirrored` undoes a camera's mirrored image. `calibration` is a
-    saved one to start from, and `model` comes from `gazewise train`. `windows` holds `start_s` and `end_s` of tasks.
-    `rate_hz` and `driver_side` are as for `read_log`. `vehicle` holds speed, yaw rate or steering on the log's clock,
-    under our names or those of a `vehicle_map`. `known` holds looks whose zone is known, in any form that
-    `read_labels` takes: those frames keep their zone, and the rest of the drive learns from them.
+    Returns:
+        The drive's tables, with its verdict and calibration.
+
+    Examples:
+        >>> log = gazewise.simulate_drive(minutes=3).log
+        >>> tasks = {"task": ["radio"], "start_s": [60], "end_s": [80]}
+        >>> result = gazewise.analyze_drive(log, cabin="sedan", windows=tasks)
+        >>> result.measures["task"].to_list()
+        ['whole_drive', 'radio']
     """
     options = DriveOptions.load(
         cabin,
@@ -207,7 +265,7 @@ def _summary(
     states = np.bincount(estimate.state, minlength=len(STATES))
     return {
         "format_version": SUMMARY_VERSION,
-        "gazewise_version": version("gazewise"),
+        "gazewise_version": __version__,
         "name": name and stem_of(Path(name)),
         "log": name,
         "verdict": estimate.verdict.describe(whole["off_road_pct"]),

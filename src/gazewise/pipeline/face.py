@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -11,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError, about, needs_extra
+from gazewise.core.progress import Progress, silent
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.face.seats import likely_side_of
 from gazewise.files.output import atomic, refuse_overwriting
@@ -20,7 +20,6 @@ from gazewise.formats.log_checks import check_rate
 from gazewise.video.frames import open_video, write_video
 
 AnyPath: TypeAlias = str | os.PathLike[str]
-Progress: TypeAlias = Callable[[int, int | None], None]  # frames done, and frames in all
 
 LOG_VERSION = 3  # raise it when the same video would give another log
 _FINGERPRINT_BYTES = 1 << 20
@@ -34,13 +33,29 @@ def log_from_video(
     mirrored: bool = False,
     driver: Literal["left", "right"] | None = None,
     models: AnyPath | None = None,
-    progress: Progress | None = None,
+    progress: Progress = silent,
 ) -> Path:
-    """Write the driver's head pose and gaze to `folder/log.csv`, unless it is there already, and give that path.
+    """Make a log of head pose, gaze and eye openness from a video of the driver. It needs the `face` extra.
 
-    The driver has the largest face. Between two alike, the `cabin` and `mirrored` tell which side the wheel is on;
-    `driver` states the side of the image, "left" or "right", outright. `models` is a folder that holds the face models.
-    Angles are as the camera shows them, so a mirrored video's log is analysed with `mirrored=True`.
+    The driver has the largest face. A log that was already made from this video is used again.
+
+    Args:
+        video: The video's path.
+        folder: Where to write `log.csv`.
+        cabin: Tells which side the steering wheel is on, to choose between two faces of about one size.
+        mirrored: Whether the image is mirrored, for that choice alone. Angles stay as the camera shows them, so
+            analyse the log with `mirrored=True` too.
+        driver: The driver's side of the image, `left` or `right`, whatever the faces' sizes.
+        models: A folder that holds the face models. By default they are downloaded on first use.
+        progress: Called as the frames are read.
+
+    Returns:
+        The log's path.
+
+    Examples:
+        >>> log = gazewise.log_from_video("driver.mp4", "results")
+        >>> gazewise.analyze_drive(log)
+        <DriveResult: ...>
     """
     if driver not in (None, "left", "right"):
         raise InputError(f"the driver's side of the image is 'left' or 'right', not {driver!r}")
@@ -83,9 +98,25 @@ def _fingerprint(path: Path) -> str:
 
 
 def annotate_video(
-    video: AnyPath, frames: pl.DataFrame, cabin: "AnyPath | Cabin", folder: AnyPath, progress: Progress | None = None
+    video: AnyPath, frames: pl.DataFrame, cabin: "AnyPath | Cabin", folder: AnyPath, progress: Progress = silent
 ) -> Path:
-    """Write `folder/annotated.mp4`, with no sound. `frames` is the result for the log in that folder."""
+    """Draw each frame's zone and gaze onto a driver's video. The copy has no sound.
+
+    Args:
+        video: The video's path.
+        frames: The `frames` of the result for this video's log.
+        cabin: The cabin of that result.
+        folder: The folder that was given to `log_from_video`.
+        progress: Called after each frame.
+
+    Returns:
+        The path of `annotated.mp4`, in that folder.
+
+    Examples:
+        >>> result = gazewise.analyze_drive(gazewise.log_from_video("driver.mp4", "results"))
+        >>> gazewise.annotate_video("driver.mp4", result.frames, result.cabin, "results").name
+        'annotated.mp4'
+    """
     with needs_extra("face"):
         from gazewise.drive.face.overlay import Overlay
     from gazewise.report.colours import zone_colours
@@ -106,6 +137,5 @@ def annotate_video(
             if (row := frame.index) >= len(zones):
                 raise mismatch
             write(overlay.draw(frame.image, zones[row], gaze_deg[row], faces_px[row]), frame.time_s)
-            if progress:
-                progress(row + 1, len(zones))
+            progress("Annotating", row + 1, len(zones))
     return output

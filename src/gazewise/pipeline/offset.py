@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
-from scipy.signal import correlate
+from numpy.fft import irfft, rfft
 
 from gazewise.core.errors import InputError
 from gazewise.formats.clocks import DAY_S
@@ -25,9 +25,7 @@ def find_offset_s(time_s: np.ndarray, said: np.ndarray, coded: pl.DataFrame, num
     if max(time_s[-1] - time_s[0], end_s[-1] - start_s[0]) > DAY_S:
         raise InputError("an offset can be found for a day's recording at most; give it in seconds")
     ours, theirs = (zones_at(np.arange(side[0][0], side[1][-1], STEP_S), *side) for side in (frames, labels))
-    fit = np.zeros(len(ours) + len(theirs) - 1)
-    for zone in np.unique(theirs[theirs >= 0]):
-        fit += correlate(_beyond_chance(ours, zone), _beyond_chance(theirs, zone), method="fft")
+    fit = _fit_at_every_lag(ours, theirs)
     best = int(fit.argmax())
     rough_s = time_s[0] - start_s[0] + STEP_S * (best - len(theirs) + 1)
     hill = np.cumsum(fit < MOST_RIVALRY / 2 * fit[best])
@@ -40,8 +38,20 @@ def find_offset_s(time_s: np.ndarray, said: np.ndarray, coded: pl.DataFrame, num
     # Between two frames, many offsets do equally well.
     tried_s = rough_s + STEP_S * np.linspace(-2, 2, 4 * FINE_STEPS + 1)
     middle_s, zone = ((time_s + frames[1]) / 2)[said >= 0], said[said >= 0]
+    first, last = np.searchsorted(np.sort(np.r_[start_s, end_s]), middle_s - tried_s[[0, -1], None], "right")
+    middle_s, zone = middle_s[first != last], zone[first != last]  # only frames near a label's edge tell them apart
     hits = np.array([np.count_nonzero(zones_at(middle_s - each_s, *labels) == zone) for each_s in tried_s])
     return round(float(np.median(tried_s[hits == hits.max()])), 3)
+
+
+def _fit_at_every_lag(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """The zones' cross-correlations, summed. scipy.signal would take longer to import than this takes to run."""
+    lags = len(ours) + len(theirs) - 1
+    size = 1 << lags.bit_length()
+    spectrum = np.zeros(size // 2 + 1, complex)
+    for zone in np.unique(theirs[theirs >= 0]):
+        spectrum += rfft(_beyond_chance(ours, zone), size) * rfft(_beyond_chance(theirs[::-1], zone), size)
+    return irfft(spectrum, size)[:lags]
 
 
 def _beyond_chance(zones: np.ndarray, zone: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import polars as pl
 
@@ -28,6 +28,24 @@ if TYPE_CHECKING:
     from gazewise.formats.column_maps import MapSource
 
 _DATED_S = 1e8  # a clock this far on tells the date, and so which drive
+
+
+class DriveKeywords(TypedDict, total=False):
+    """The keywords of `analyze_drive`, for a type checker, where another function passes them on."""
+
+    method: str
+    live: bool
+    mirrored: bool
+    calibration: "PathLike | Calibration | None"
+    model: "PathLike | TrainedModel | None"
+    column_map: "MapSource | None"
+    windows: Source
+    alert_rules: AlertRules | None
+    rate_hz: float | None
+    driver_side: Side | None
+    vehicle: Source
+    vehicle_map: "MapSource | None"
+    known: Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,11 +104,11 @@ class DriveOptions:
         start: Any = calibration
         trained: Any = model
         if is_path(start):
-            from gazewise.formats.calibrations import read_calibration
+            from gazewise.drive.stored.calibrations import read_calibration
 
             start = read_calibration(start)
         if is_path(trained):
-            from gazewise.formats.trained import read_model
+            from gazewise.drive.stored.models import read_model
 
             trained = read_model(trained)
         if windows is not None:

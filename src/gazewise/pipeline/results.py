@@ -58,9 +58,7 @@ def writing_drive(result: DriveTables, folder: Path, **run: object) -> Iterator[
         with atomic(folder / file) as scratch:
             getattr(result, name).write_parquet(scratch)
     if result.estimate.calibration is not None:
-        from gazewise.formats.calibrations import write_calibration
-
-        write_calibration(result.estimate.calibration, folder / "calibration.json")
+        result.estimate.calibration.save(folder / "calibration.json")
     yield
     files = {name: (folder / name).stat().st_size for name in DRIVE_FILES if (folder / name).exists()}
     run |= {"files": files, "glances_sha256": glances_sha256}

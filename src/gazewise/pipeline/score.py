@@ -13,8 +13,6 @@ import polars as pl
 from gazewise.core.errors import InputError, about
 from gazewise.drive.cabin import Cabin
 from gazewise.drive.results import DriveTables
-from gazewise.files.exports import write_json, write_table
-from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import Source, is_path, notice, reading
 from gazewise.files.units import name_key
 from gazewise.formats.cabins import read_cabin
@@ -27,11 +25,10 @@ from gazewise.glances.roles import UNKNOWN, roles_of
 from gazewise.pipeline.label_shares import label_files, of_subject, own_labels, study_labels
 from gazewise.pipeline.labelled import refuse_strangers, zones_at_frames
 from gazewise.pipeline.offset import find_offset_s
+from gazewise.pipeline.score_result import ScoreResult
 from gazewise.pipeline.scored import CODER_RATE_HZ, Scored, coded_drives, estimated_drives
-from gazewise.pipeline.sources import PathLike
+from gazewise.pipeline.sources import PathLike, files_among
 
-AGREEMENT_FILES = ("agreement.json", "agreement_zones.csv", "confusion.csv", "confusion.png", "disagreements.csv")
-DRIVES_FILE = "agreement_drives.csv"
 _ON_OR_OFF = {"on": "road", "onroad": "road", "road": "road", "off": OFF_ROAD, "offroad": OFF_ROAD}
 
 
@@ -47,16 +44,30 @@ def score_zones(
     rate_hz: float | None = None,
     column_map: "MapSource | None" = None,
     cabin: PathLike | Cabin = "sedan",
-) -> Agreement:
-    """Compare a result with labels in any form that `read_labels` takes, or with a folder of such files.
+) -> ScoreResult:
+    """Compare estimated zones, or one coder's, with coded labels. Known looks are left out.
 
-    The result is a drive's, its folder or its frames; or a study's folder; or another coder's labels, whose zones are
-    those of `cabin`. Known looks are left out. Returns the agreement of all frames, with each drive's in `drives`.
+    Args:
+        result: A `DriveResult`, its folder or its frames; a study's folder; or another coder's labels.
+        labels: Labels in any form that `read_labels` takes, or a folder of such files. Labels that say only on or off
+            the road are compared as such.
+        names: Renames the labels, as in `read_labels`.
+        merge: Joins zones on both sides, in the same form, for a coding that is coarser than the cabin.
+        offset_s: A label's time plus this is the log's time. `"auto"` finds it for each drive.
+        subject: Whose labels to take, of several people's. By default those that name the drive's log.
+        column: The column or tier that holds the zones.
+        rate_hz: The frame rate, where labels count frames.
+        column_map: Describes the clock of another tracker's log.
+        cabin: Gives the zones when two coders are compared.
 
-    `names` renames the labels, and `merge` then joins zones on both sides, for a coding coarser than the cabin.
-    Labels that say only on or off the road are compared as such. A label's time plus `offset_s` is the log's time, and
-    "auto" finds that for each drive. Of several people's labels, those of `subject` are taken, or else those that name
-    the drive's log.
+    Returns:
+        The agreement over all frames, with each drive's figures in `drives`.
+
+    Examples:
+        >>> drive = gazewise.simulate_drive(minutes=3)
+        >>> labels = {"time_s": drive.log.time_s, "zone": drive.labels}
+        >>> gazewise.score_zones(gazewise.analyze_drive(drive.log), labels).accuracy_pct > 80
+        True
     """
     if offset_s != "auto" and (isinstance(offset_s, str) or not np.isfinite(offset_s)):
         raise InputError(f"the offset must be a number of seconds or 'auto', not {offset_s!r}")
@@ -92,26 +103,8 @@ def score_zones(
                 notice(source, f"{drive.recording.name} is not scored: {error}")
     if not agreements:
         raise InputError("no drive could be scored")
-    return pooled(agreements) if len(drives) > 1 else agreements.popitem()[1]
-
-
-def save_agreement(agreement: Agreement, folder: PathLike, inputs: Collection[Path] = ()) -> None:
-    """Write AGREEMENT_FILES and, for several drives, DRIVES_FILE."""
-    from gazewise.report.figures import confusion_figure, save_figure
-
-    paths = [Path(folder) / name for name in (*AGREEMENT_FILES, DRIVES_FILE)]
-    summary, zones, confusion, picture, disagreements, drives = paths
-    refuse_overwriting(inputs, paths)
-    with claimed(Path(folder)):
-        summary.unlink(missing_ok=True)
-        drives.unlink(missing_ok=True)
-        write_table(agreement.zones, zones)
-        write_table(agreement.confusion_table(), confusion)
-        write_table(agreement.disagreements, disagreements)
-        if len(agreement.drives):
-            write_table(agreement.drives, drives)
-        save_figure(confusion_figure(agreement.confusion, agreement.labels), picture)
-        write_json({"format_version": 1, **agreement.summary()}, summary)
+    agreement = pooled(agreements) if len(drives) > 1 else agreements.popitem()[1]
+    return ScoreResult._of(agreement, files_among(result, names, merge, *(source for source, _ in codings.values())))
 
 
 def _codings(

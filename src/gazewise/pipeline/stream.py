@@ -16,7 +16,6 @@ from gazewise.drive.estimator.calibration import Calibration
 from gazewise.drive.results import rounded
 from gazewise.drive.turning import turning_dps
 from gazewise.formats.cabins import read_cabin
-from gazewise.formats.calibrations import write_calibration
 from gazewise.formats.column_maps import MapSource
 from gazewise.formats.log_checks import check_rate, refuse_radians
 from gazewise.formats.messages import LineReader, PacketReader, Sample
@@ -33,11 +32,23 @@ UNITS_CHECK_S, UNITS_CHECK_FRAMES = 30.0, (100, 40_000)  # the opening stretch t
 
 
 class DriveStream:
-    """What `gazewise stream` runs. A reply has `alerts`, and `verdict` with frames.csv's columns, or `error`.
+    """Answers a live tracker's messages, with alerts. It is what `gazewise stream` runs.
 
-    >>> stream = DriveStream(cabin="sedan")
-    >>> stream.answer('{"time_s": 0.0, "gaze_yaw_deg": 4.0, "gaze_pitch_deg": -2.5}')["state"]
-    'warming_up'
+    It goes on through damaged, late and repeated messages, and through a restart of the tracker's clock.
+
+    Args:
+        cabin: A built-in cabin's name, a TOML file or a `Cabin`.
+        calibration: A calibration of this driver to start from, or its file.
+        mirrored: Whether the camera's image is mirrored.
+        packets: Whether messages are Smart Eye Pro's packets. Otherwise they are JSON lines, with a log's names.
+        alert_rules: Other thresholds for the alerts.
+        column_map: Another tracker's names, as a TOML file or a dict.
+        rate_hz: The frame rate, for messages that only count frames.
+
+    Examples:
+        >>> stream = gazewise.DriveStream(cabin="sedan")
+        >>> stream.answer('{"time_s": 0.0, "gaze_yaw_deg": 4.0, "gaze_pitch_deg": -2.5}')["state"]
+        'warming_up'
     """
 
     def __init__(
@@ -51,7 +62,6 @@ class DriveStream:
         column_map: "MapSource | None" = None,
         rate_hz: float | None = None,
     ) -> None:
-        """Messages are JSON lines or, with `packets`, Smart Eye Pro's. Their names are read as `read_log` would."""
         self.cabin, self._mirrored, self._rules = read_cabin(cabin), mirrored, alert_rules
         self.counts: Counter[str] = Counter()  # of answered, damaged, unwanted, late and repeated messages
         self._read: Any = (PacketReader if packets else LineReader)(column_map, rate_hz)
@@ -69,6 +79,14 @@ class DriveStream:
         self._behind_s: list[float] = []  # the present run of frames that are far behind: first, last and count
 
     def answer(self, message: bytes | str) -> Reply:
+        """Answer one message.
+
+        Args:
+            message: A JSON line or a packet.
+
+        Returns:
+            A dict with `alerts`, and either `verdict` and the columns of `frames.csv`, or else `error`.
+        """
         try:
             sample = self._read(message)
         except InputError as error:
@@ -84,9 +102,16 @@ class DriveStream:
         return self._answer(sample)
 
     def answers(self, source: Iterable[bytes | str | None], silence_s: float = SILENCE_S) -> Iterator[Reply]:
-        """A reply to each message, and a `lost` one when a source has yielded only None for `silence_s`.
+        """Answer every message of a source, and report its silences.
 
-        A pipe is given as long as it needs for its first line, so that its replies stay one to a line.
+        A source of lines may take as long as it needs over its first, so that there is one reply to each line.
+
+        Args:
+            source: Yields messages, and None now and then while it has none.
+            silence_s: After only None for this long, one reply says that tracking is lost. 0 turns that off.
+
+        Yields:
+            The replies, as from `answer`.
         """
         quiet_since, watching = None, self._noun == "packet"
         for message in source:
@@ -101,13 +126,23 @@ class DriveStream:
                     yield reply | {"alerts": ["tracking_lost"], "places": {}, "silent_s": silence_s}
 
     def save_calibration(self, path: str | Path) -> bool:
-        """Whether there was one to save: there is none before the first usable frame."""
+        """Save the tracker's calibration, if it has one yet. There is none before the first usable frame.
+
+        Args:
+            path: The JSON file to write.
+
+        Returns:
+            Whether there was one to save.
+        """
         if calibration := self.tracker.calibration:
             try:
-                write_calibration(calibration, path)
+                calibration.save(path)
             except OSError as error:
                 raise InputError(f"{path}: the calibration could not be saved ({error.strerror})") from None
         return calibration is not None
+
+    def __repr__(self) -> str:
+        return f"<DriveStream: {self.counts['answered']:,} of {self.counts.total():,} messages answered>"
 
     def _answer(self, sample: Sample) -> Reply:
         self.counts["answered"] += 1

@@ -12,6 +12,7 @@ from gazewise.formats.recordings import NOBODY, columns_for, role_of
 from gazewise.glances.nhtsa import judge_study
 
 IS_TASK = pl.col("task") != WHOLE_DRIVE
+MAIN_MEASURES = ("duration_s", "unknown_pct", "off_road_s", "off_road_pct", "off_road_glances")  # for a first look
 _EDGES = ("start_s", "end_s")
 
 

@@ -9,7 +9,7 @@ from gazewise.glances.detect import TIME_TOLERANCE_S, frame_ends
 from gazewise.pipeline.answers import Answers
 from gazewise.pipeline.drive import DriveResult, analyze_log, analyze_video
 from gazewise.pipeline.options import DriveOptions
-from gazewise.pipeline.study import Outcome
+from gazewise.pipeline.study_result import Outcome
 from gazewise.review.questions import Question, Span, choose_questions
 from gazewise.video.frames import is_video
 

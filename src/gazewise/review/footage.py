@@ -15,7 +15,7 @@ from gazewise.files.tables import open_table, reading
 from gazewise.formats.clocks import DAY_S
 from gazewise.formats.matching import match_rows
 from gazewise.formats.recordings import Recording
-from gazewise.pipeline.study import Outcome
+from gazewise.pipeline.study_result import Outcome
 from gazewise.video.frames import Video, is_video, open_video, write_video
 
 LONGEST_CLIP_S = 12.0

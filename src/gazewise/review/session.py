@@ -4,10 +4,11 @@ import threading
 from pathlib import Path
 
 from gazewise.core.errors import InputError
+from gazewise.core.progress import Progress, silent
 from gazewise.formats.recordings import Recording
 from gazewise.pipeline.answers import Answers
 from gazewise.pipeline.record import RECORD_FILE
-from gazewise.pipeline.study import Outcome, Progress
+from gazewise.pipeline.study_result import Outcome
 from gazewise.review.drive import DriveReview
 from gazewise.review.footage import Footage, find_footage
 from gazewise.review.upkeep import Upkeep, update_results
@@ -19,7 +20,7 @@ class Session:
     """`folder` holds a study's results, or one drive's among them. Hold `lock` while using a drive."""
 
     def __init__(
-        self, folder: Path, video: Path | None = None, offset_s: float = 0.0, progress: Progress = lambda *_: None
+        self, folder: Path, video: Path | None = None, offset_s: float = 0.0, progress: Progress = silent
     ) -> None:
         if not folder.is_dir():
             raise InputError(f"{folder} is not a folder; give the one that `gazewise drive` wrote its results to")

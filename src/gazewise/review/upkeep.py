@@ -6,17 +6,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gazewise.core.errors import InputError
+from gazewise.core.progress import Progress, silent
 from gazewise.pipeline.record import recorded_run
 from gazewise.pipeline.results import log_of
-from gazewise.pipeline.study import Outcome, Progress, analyze_study
+from gazewise.pipeline.study import analyze_study
+from gazewise.pipeline.study_result import Outcome
 from gazewise.pipeline.workers import on_cores
 
 PAUSE_S = 3.0  # after the last answer: reports are not drawn again while answers are still coming
 
 
-def update_results(
-    results: Path, jobs: int | None = None, progress: Progress = lambda done, total: None
-) -> list[Outcome]:
+def update_results(results: Path, jobs: int | None = None, progress: Progress = silent) -> list[Outcome]:
     """Redo the drives whose answers changed, and the study's tables."""
     logs, options = recorded_run(results)
     finished = set(map(log_of, results.iterdir()))

@@ -33,12 +33,12 @@ def compare(
     ] = None,
 ) -> None:
     """Score several methods on the same labelled logs."""
-    from gazewise.cli.stages import stage_bars
+    from gazewise.cli.progress import progress_bar
     from gazewise.cli.tables import print_table
     from gazewise.pipeline.compare import compare_methods
 
     methods = ",".join(method or []).replace(",", " ").split()
-    with stage_bars() as progress:
+    with progress_bar() as progress:
         comparison = compare_methods(
             logs,
             labels,

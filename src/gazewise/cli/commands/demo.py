@@ -25,11 +25,11 @@ def demo(
     print(f"\nThe eyes were truly off the road for {result.true_off_road_s:.1f} s.")
     print(f"Report: {result.report}\nTables: {result.report.parent}\nLog and truth: {output}", flush=True)
     if crowd:
-        from gazewise.cli.stages import stage_bars
+        from gazewise.cli.progress import progress_bar
         from gazewise.scene.demo import demo_scene
 
         print("\nSimulating a crowd, and learning where its people look with no labels.\n", flush=True)
-        with stage_bars() as progress:
+        with progress_bar() as progress:
             figures = demo_scene(output, progress)
         print_figures(figures)
         print(f"\nReport: {output / 'crowd' / 'report.html'}")

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 from gazewise.cli.log_options import ColumnMap, RateHz
 
 if TYPE_CHECKING:
-    from gazewise.pipeline.study import StudyResult
+    from gazewise.pipeline.study_result import StudyResult
 
 _MOST_LISTED = 30
 
@@ -60,7 +60,7 @@ def drive(
     from gazewise.cli.progress import progress_bar
     from gazewise.pipeline.study import analyze_study
 
-    with progress_bar("Analysing") as advance:
+    with progress_bar() as advance:
         study = analyze_study(
             logs,
             output,
@@ -79,7 +79,7 @@ def drive(
             report=not no_report,
             figures=figures,
             annotate=annotate,
-            driver_side=driver_side,
+            driver_side=driver_side,  # type: ignore[arg-type]  # the library checks it
             face_models=face_models,
             jobs=jobs,
             scheduler=scheduler,
@@ -96,13 +96,13 @@ def _tell(study: "StudyResult", output: Path, *, report: bool) -> None:
     from collections import Counter
 
     from gazewise.cli.tables import print_nhtsa, print_table
-    from gazewise.pipeline.tasks import IS_TASK
+    from gazewise.pipeline.tasks import IS_TASK, MAIN_MEASURES
 
     summaries = {outcome.folder.name: outcome.summary for outcome in study.outcomes if outcome.summary}
     if not summaries:
         return
     if len(summaries) <= _MOST_LISTED:
-        columns = ("log", "verdict", "duration_s", "unknown_pct", "off_road_s", "off_road_pct", "off_road_glances")
+        columns = ("log", "verdict", *MAIN_MEASURES)
         whole = study.measures.filter(~IS_TASK)
         occasional = [name for name in ("moving_off_road_pct", "eyes_shut_pct") if whole[name].count()]
         print_table(whole.select(*columns, *occasional))

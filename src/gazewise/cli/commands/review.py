@@ -28,7 +28,7 @@ def review(
     from gazewise.cli.progress import progress_bar
     from gazewise.review.session import Session
 
-    with progress_bar("Bringing the results up to date") as advance:
+    with progress_bar() as advance:
         session = Session(results, video, offset_s, advance)
     _tell(session.failures)
     server, address = open_server(session, port)
@@ -38,7 +38,7 @@ def review(
         if not no_browser:
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()  # some browsers block
         server.run()
-    with progress_bar("Writing the results") as advance:
+    with progress_bar() as advance:
         session.upkeep.finish(advance)
     _tell(session.failures)
     if session.failures:

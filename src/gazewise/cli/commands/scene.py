@@ -31,14 +31,14 @@ def scene(
     no_report: Annotated[bool, Option("--no-report", help="Leave out report.html.")] = False,
 ) -> None:
     """Learn from a fixed camera where pedestrians look."""
-    from gazewise.cli.stages import stage_bars
+    from gazewise.cli.progress import progress_bar
     from gazewise.cli.tables import print_table
     from gazewise.core.errors import InputError
     from gazewise.scene.analyze import analyze_scene
 
     if no_blur and not arrows:
         raise InputError("--no-blur is for the video that --arrows writes; add that")
-    with stage_bars() as progress:
+    with progress_bar() as progress:
         result = analyze_scene(
             source,
             output,

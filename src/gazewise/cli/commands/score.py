@@ -53,7 +53,7 @@ def score(
         if any((names, merge, offset, subject, column, rate_hz, column_map)):
             raise InputError("directions are scored by track and time_s alone; leave out the options for zones")
         return _score_directions(result, labels, output)
-    from gazewise.pipeline.score import save_agreement, score_zones
+    from gazewise.pipeline.score import score_zones
 
     agreement = score_zones(
         result,
@@ -68,7 +68,7 @@ def score(
         cabin=cabin,
     )
     if output:
-        save_agreement(agreement, output, [result, labels])
+        agreement.save(output)
     if len(drives := agreement.drives):
         print_table(drives.select(name for name in _FOR_EACH_DRIVE if name in drives.columns))
         print(f"\nAll {len(drives)} together")

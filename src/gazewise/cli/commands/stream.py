@@ -81,7 +81,7 @@ def stream(
 
 def _check_can_save(path: Path) -> None:
     """Now, and not at the end of the drive."""
-    from gazewise.formats.calibrations import read_calibration
+    from gazewise.drive.stored.calibrations import read_calibration
 
     if path.is_dir() or not os.access(next(folder for folder in path.absolute().parents if folder.exists()), os.W_OK):
         raise InputError(f"{path}: cannot save a calibration there; name a file in a folder that you can write to")

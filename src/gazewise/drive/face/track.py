@@ -7,6 +7,7 @@ import polars as pl
 
 from gazewise.core.angles import to_angles
 from gazewise.core.errors import about
+from gazewise.core.progress import Progress, silent
 from gazewise.drive.face.eyes import SIGHTING, read_eyes, sight_eye
 from gazewise.drive.face.landmarks import LEFT_EYE, RIGHT_EYE, Box, fit_eye
 from gazewise.drive.face.models import FaceModels
@@ -14,8 +15,6 @@ from gazewise.drive.face.pose import to_camera_axes
 from gazewise.drive.face.search import Face, cover_picture, find_faces, refit_face
 from gazewise.drive.face.seats import MAX_SAMPLES, REACH, Place, Seats, Side, find_seats
 from gazewise.video.frames import Video
-
-Progress = Callable[[int, int | None], None]
 
 SAMPLE_S, MIN_SAMPLES = 2.0, 20  # between the frames that are searched for seats, unless that gives too few
 SURVEY_SHARE = 0.2  # of the time that the two passes take, for the progress bar
@@ -26,13 +25,12 @@ _NO_FACE = (np.nan,) * 4
 
 
 def track_driver(
-    video: Video, models: FaceModels, side: Side | None, likely_side: Side, progress: Progress | None = None
+    video: Video, models: FaceModels, side: Side | None, likely_side: Side, progress: Progress = silent
 ) -> pl.DataFrame:
     """One row for each frame: a log's columns, then the face's place and size in pixels."""
 
     def advance(frames: float) -> None:
-        if progress:
-            progress(int(frames), video.frame_count)
+        progress("Following the face", int(frames), video.frame_count)
 
     samples = _survey(video, models, lambda done: advance(done * SURVEY_SHARE))
     with about(video.path):

@@ -1,3 +1,0 @@
-from gazewise.drive.stored.models import read_model
-
-__all__ = ["read_model"]
