@@ -50,11 +50,13 @@ class Agreement:
 
     @property
     def mean_recall_pct(self) -> float:
+        """The share of each zone's frames that were found, averaged over the zones coded for 1 s or more."""
         enough = (self.coded_s >= min(RECALL_NEEDS_S, self.coded_s.max())) & self.confusion.any(axis=1)
         return float(100 * np.mean(self.confusion.diagonal()[enough] / self.confusion.sum(axis=1)[enough]))
 
     @property
     def accuracy_pct(self) -> float:
+        """The share of the labelled frames that were given the labelled zone."""
         return float(100 * np.trace(self.confusion) / self.confusion.sum())
 
     @property
@@ -65,6 +67,7 @@ class Agreement:
         return float((np.trace(shares) - chance) / (1 - chance)) if chance < 1 else None
 
     def summary(self) -> dict[str, float | None]:
+        """The main figures, by the names that `gazewise score` prints."""
         figures: dict[str, float | None] = {
             "labelled_frames": int(self.confusion.sum()),
             "accuracy_pct": self.accuracy_pct,
@@ -78,6 +81,7 @@ class Agreement:
         return figures | self.facts
 
     def confusion_table(self) -> pl.DataFrame:
+        """The confusion matrix in frames, with the zones' names."""
         counts = pl.DataFrame(self.confusion, schema=list(self.labels), orient="row")
         return counts.insert_column(0, pl.Series("coded \\ estimated", self.labels))
 
