@@ -16,6 +16,7 @@ from gazewise.scene.methods import estimate_directions, learn_scene
 from gazewise.scene.model import SceneModel
 from gazewise.scene.network import method
 from gazewise.scene.network.evidence import personal_offset_rad
+from gazewise.scene.network.optimiser import orthogonalised
 from gazewise.scene.network.teachers import consult_teachers
 from gazewise.scene.simulator.crowd import simulate_crowd
 
@@ -91,6 +92,12 @@ def test_learning_repeats_and_leaves_the_callers_random_state_alone(monkeypatch)
     first, second = (learn_scene(heads).weights for _ in range(2))
     assert all(np.array_equal(first[name], second[name]) for name in first)
     assert torch.equal(before, torch.get_rng_state())
+
+
+def test_orthogonalising_evens_out_singular_values_and_keeps_their_vectors():
+    matrix = np.random.default_rng(0).normal(size=(8, 30)) * np.geomspace(1, 30, 8)[:, None]
+    left, _, right = np.linalg.svd(matrix, full_matrices=False)
+    assert left.T @ orthogonalised(torch.tensor(matrix)).numpy() @ right.T == pytest.approx(np.eye(8), abs=0.35)
 
 
 def test_a_persons_offset_ignores_their_glances():

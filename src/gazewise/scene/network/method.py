@@ -64,8 +64,8 @@ def infer(weights: Weights, heads: Heads, progress: Progress) -> Directions:
 
 
 def _study_crops(crops: int) -> float:
-    """More footage earns more study, though not in proportion: 600,000 for 50,000 crops, 1.6 million for 500,000."""
-    return min(150_000 + 2000 * np.sqrt(crops), MOST_PASSES * crops, MOST_STUDY_CROPS)
+    """More footage earns more study, though not in proportion: 420,000 for 50,000 crops, 1.1 million for 500,000."""
+    return min(100_000 + 1450 * np.sqrt(crops), MOST_PASSES * crops, MOST_STUDY_CROPS)
 
 
 def _hold_out(track: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

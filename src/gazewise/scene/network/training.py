@@ -10,6 +10,7 @@ import torch
 from gazewise.scene.directions import MIRRORED
 from gazewise.scene.network.augment import augment
 from gazewise.scene.network.net import HeadNet
+from gazewise.scene.network.optimiser import Muon
 from gazewise.scene.processors import WORKERS, workers
 
 BATCH = 128
@@ -25,7 +26,9 @@ class Trainer:
             torch.manual_seed(rng.integers(2**31))
             self.net = HeadNet()
         self.crops, self.rng = crops, rng
-        self.optimiser = torch.optim.AdamW(self.net.parameters(), PEAK_RATE, weight_decay=WEIGHT_DECAY, fused=True)
+        self.muon = Muon([each for each in self.net.parameters() if each.ndim == 4], WEIGHT_DECAY)
+        others = [each for each in self.net.parameters() if each.ndim < 4]
+        self.optimiser = torch.optim.AdamW(others, PEAK_RATE, weight_decay=WEIGHT_DECAY, fused=True)
         self.schedule = torch.optim.lr_scheduler.OneCycleLR(
             self.optimiser, PEAK_RATE, steps, pct_start=WARM_UP_SHARE, anneal_strategy="linear", cycle_momentum=False
         )
@@ -54,6 +57,7 @@ class Trainer:
                 for parameter, *shares in zip(parameters, *pool.map(gradients, nets, rngs, parts), strict=True):
                     # The fused optimiser needs each gradient laid out in memory as its parameter is.
                     parameter.grad = torch.empty_like(parameter).copy_(reduce(torch.add, shares))
+                self.muon.step(self.optimiser.param_groups[0]["lr"])
                 self.optimiser.step()
                 self.schedule.step()
                 on_step()
