@@ -2,8 +2,8 @@
 
     python benchmarks/scene.py [PART...]
 
-Parts: chain, apply, video, learn (50,000 crops), poster (500,000) and large (500,000 by the default method).
-With none named, all run, in about eight minutes; `large` takes half of that.
+Parts: chain, apply, video, learn (50,000 crops), busy (the same beside one busy process), poster (500,000) and large
+(500,000 by the default method). With none named, all run, in about ten minutes.
 """
 
 import os
@@ -82,6 +82,15 @@ def time_learning(crops, method):
     )
 
 
+def busy():
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as rival:
+        try:
+            print("beside one busy process: ", end="")
+            time_learning(50_000, "network")
+        finally:
+            rival.kill()
+
+
 def chain():
     class Given(BaseHMM):
         def _compute_likelihood(self, table):
@@ -127,6 +136,7 @@ PARTS = {
     "apply": apply,
     "video": video,
     "learn": lambda: time_learning(50_000, "network"),
+    "busy": busy,
     "poster": lambda: time_learning(500_000, "poster"),
     "large": lambda: time_learning(500_000, "network"),
 }

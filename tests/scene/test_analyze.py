@@ -73,6 +73,17 @@ def test_a_model_that_does_not_suit_the_footage_is_told_so():
     assert "does not suit" in analyze_scene(backwards, model=model).warnings[-1]
 
 
+def test_one_person_who_stands_is_enough_if_their_poses_are_known(tmp_path, monkeypatch):
+    monkeypatch.setattr("gazewise.scene.network.method.MOST_STUDY_CROPS", 4000)
+    crowd = simulate_crowd(1, standing_share=1, seed=1)
+    write_heads(replace(crowd.heads, pose_deg=crowd.direction_deg, hidden=crowd.frame % 20 == 0), tmp_path / "one.npz")
+    result = analyze_scene(tmp_path / "one.npz", tmp_path / "out")
+    assert score_directions(tmp_path / "out", crowd.truth)["error_deg"] < 20
+    assert "rest mostly on their poses" in result.warnings[0]
+    with pytest.raises(InputError, match="too few walkers"):
+        analyze_scene(tmp_path / "one.npz", method="poster")
+
+
 def test_a_failed_run_does_not_pass_for_a_result(heads_file, tmp_path, monkeypatch):
     out = tmp_path / "out"
     analyze_scene(heads_file, out, method="poster", report=False, site=Site(areas=(Area("sign", SIGN_M),)))

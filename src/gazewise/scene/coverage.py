@@ -30,7 +30,7 @@ def check_coverage(heads: Heads, mirrors: bool) -> list[str]:
     posed = count_people(heads, np.isin(heads.track, heads.track[heads.is_posed]))
     if posed > POSED_SHARE * count_people(heads):
         warning = (
-            f"Only {posed} people show clearly, so the directions rest mostly on their poses, which understate a look "
+            f"Few people show clearly ({posed}), so the directions rest mostly on their poses, which understate a look "
             f"aside. The network reads heads better once it has learned from {ENOUGH_WALKERS} people or more."
         )
         return [warning] if posed < ENOUGH_WALKERS else []

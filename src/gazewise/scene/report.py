@@ -62,6 +62,7 @@ def average_heads(result: SceneResult) -> dict[int, np.ndarray]:
     heads, averages = result.heads, {}
     for direction_deg in range(0, 360, 30):
         rows = np.flatnonzero(error_deg(result.estimate.appearance_deg, np.array(direction_deg)) < 15)
+        rows = rows[heads.is_visible[rows]]
         _, first, counts = np.unique(heads.track[rows], return_index=True, return_counts=True)
         if len(first) >= FEWEST_AVERAGED:
             averages[direction_deg] = heads.crops[rows[first + counts // 2]].mean(0)

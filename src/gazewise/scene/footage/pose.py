@@ -19,7 +19,7 @@ from gazewise.video.networks import Network
 
 MODEL, VIEW_PX = "pose_landmark_full.tflite", 256
 NOSE, LEFT_EAR, RIGHT_EAR = 0, 7, 8
-LEAST_BODY_PX = 50  # a smaller person is a blur to the model
+LEAST_BODY_PX = 120  # a head of 16 pixels. Of anyone smaller, the model tells the body's direction and not the head's
 READINGS = 3000  # at 10 ms each. Short footage is read densely; in long footage the network fills in
 SLOWEST_HZ, FASTEST_HZ = 1.0, 15.0  # for each person
 VIEW_BODIES, VIEW_MIDDLE = 1.1, 0.47  # the view's side, and its centre from the top of the box, in body heights

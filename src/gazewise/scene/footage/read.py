@@ -19,7 +19,6 @@ from gazewise.video.frames import Video
 MOST_OUTSIDE = 0.1  # share of boxes; trackers do follow people a little way out of view
 MOST_EMPTY = 0.5  # share of moving boxes in which the picture did not change
 LEAST_HEAD_PX = 2.0
-LEAST_POSED_HEAD_PX = 16.0  # of anyone smaller, the pose model tells the direction of the body and not of the head
 
 
 class Footage(NamedTuple):
@@ -74,7 +73,7 @@ def read_footage(
         cuttings.centre_px,
         ground_m,
         bearing_deg,
-        pose_deg=np.where(guesses.head_px >= LEAST_POSED_HEAD_PX, (poses.seen_deg + bearing_deg) % 360, np.nan),
+        pose_deg=(poses.seen_deg + bearing_deg) % 360,
         hidden=find_hidden(tracks, cuttings.centre_px, guesses.head_px, size_px) | (cuttings.is_empty & moves),
     )
     return Footage(video, tracks, heads, ground, notes)
