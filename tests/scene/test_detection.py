@@ -10,18 +10,9 @@ from gazewise.scene.footage.detectors import DEFAULT_DETECTOR, Detector, load_de
 from gazewise.scene.footage.linking import Sighting, link_sightings
 from gazewise.scene.formats.tracks import read_tracks
 from gazewise.scene.simulator.crowd import simulate_crowd
-from gazewise.scene.simulator.film import film_crowd
-from gazewise.video.frames import open_video
 
 CROWD = simulate_crowd(6, 0.0, seed=3)
 BOXES = CROWD.tracks
-
-
-@pytest.fixture(scope="module")
-def video(tmp_path_factory):
-    path = tmp_path_factory.mktemp("film") / "square.mp4"
-    film_crowd(CROWD, path)
-    return open_video(path)
 
 
 def share_found(tracks):

@@ -20,13 +20,6 @@ CROWD = simulate_crowd(6, 0.0, seed=3)
 BOXES = CROWD.tracks
 
 
-@pytest.fixture(scope="module")
-def video(tmp_path_factory):
-    path = tmp_path_factory.mktemp("film") / "square.mp4"
-    film_crowd(CROWD, path)
-    return open_video(path)
-
-
 def cut(video, tracks, isolate=True):
     return cut_heads(video, tracks, Guesses.from_boxes(tracks), isolate)
 

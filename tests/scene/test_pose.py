@@ -6,8 +6,11 @@ import pytest
 from gazewise.scene.directions import error_deg
 from gazewise.scene.footage import pose
 from gazewise.scene.footage.pose import Poses, guess_heads, read_poses
+from gazewise.scene.footage.read import read_footage
 from gazewise.scene.network.teachers import consult_teachers
 from gazewise.scene.simulator.crowd import simulate_crowd
+from gazewise.scene.simulator.figures import draw_person, dress
+from gazewise.scene.site import Site
 from gazewise.scene.tracks import Tracks
 from gazewise.video.frames import open_video, write_video
 
@@ -50,6 +53,19 @@ def test_readings_come_back_to_the_picture_whether_mirrored_or_not(tmp_path, mon
     assert poses.centre_px[:3] == pytest.approx(np.tile((110, 40), (3, 1)), abs=1)
     assert poses.seen_deg[:3] == pytest.approx(45)
     assert np.isnan(poses.seen_deg[3:]).all()
+
+
+def test_the_real_model_finds_a_head_off_the_middle_of_its_box_and_nobody_in_an_empty_one(tmp_path):
+    image = np.full((400, 600, 3), 170, np.uint8)
+    draw_person(image, 150.0, 60.0, 20.0, 270.0, dress(1, np.random.default_rng(0))[0])
+    with write_video(tmp_path / "one.mp4", 10) as write:
+        for frame in range(4):
+            write(image, frame / 10)
+    tracks = still_boxes(4, (100, 35, 130, 295), (400, 35, 130, 295))
+    heads = read_footage(open_video(tmp_path / "one.mp4"), tracks, Site(), use_pose=True).heads
+    assert heads.image_px[:4] == pytest.approx(np.tile((150, 62), (4, 1)), abs=5)
+    assert error_deg(heads.pose_deg - heads.bearing_deg, 270)[:4].max() < 20
+    assert np.isnan(heads.pose_deg[4:]).all()
 
 
 def test_the_model_is_not_fetched_for_people_too_small_to_read(monkeypatch):
