@@ -75,12 +75,13 @@ def test_the_model_is_not_fetched_for_people_too_small_to_read(monkeypatch):
 
 
 def test_a_head_stays_where_most_readings_put_it_and_a_childs_is_large():
-    tracks = still_boxes(20, (0, 0, 40, 100), (100, 0, 40, 100))
+    tracks = still_boxes(20, (0, 0, 80, 200), (200, 0, 80, 200))
+    tracks.box_px[19] /= 2  # too small to read by now
     centre_px = np.full((40, 2), np.nan)
-    centre_px[2:20:3], centre_px[8] = (26, 14), (5, 2)
+    centre_px[2:20:3], centre_px[8] = (52, 28), (10, 4)
     guesses = guess_heads(tracks, Poses(centre_px, np.zeros(40)))
-    assert guesses.centre_px == pytest.approx(np.repeat([(26, 14), (120, 6.75)], 20, axis=0))
-    assert guesses.head_px == pytest.approx(np.repeat([20, 13.5], 20))
+    assert guesses.centre_px == pytest.approx(np.repeat([(52, 28), (20, 6.75), (240, 13.5)], (19, 1, 20), axis=0))
+    assert guesses.head_px == pytest.approx(np.repeat([40, 13.5, 27], (19, 1, 20)))
 
 
 def test_noisy_poses_improve_on_headings_and_tell_of_those_who_stand():

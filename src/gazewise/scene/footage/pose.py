@@ -72,9 +72,10 @@ def guess_heads(tracks: Tracks, poses: Poses) -> Guesses:
         place.interpolate().forward_fill().backward_fill().over("track"), level=pl.median("down").over("track")
     )
     offset, level = np.split(filled.to_numpy(), [2], axis=1)
-    is_posed = np.isfinite(level[:, 0])
+    is_posed = np.isfinite(level[:, 0]) & (height_px >= LEAST_BODY_PX)  # far away, the last reading is long out of date
     centre_px = np.where(is_posed[:, None], top_px + offset * height_px[:, None], tracks.head_centre_px)
-    return Guesses(centre_px, np.fmax(tracks.head_px, level[:, 0] * height_px / EAR_LEVEL_HEADS), is_posed)
+    head_px = np.fmax(tracks.head_px, is_posed * level[:, 0] * height_px / EAR_LEVEL_HEADS)
+    return Guesses(centre_px, head_px, is_posed)
 
 
 def _choose_rows(tracks: Tracks, is_readable: np.ndarray, rate_hz: float) -> np.ndarray:

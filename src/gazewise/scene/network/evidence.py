@@ -44,8 +44,8 @@ def doubt_heads(heads: Heads, likelihoods: np.ndarray, trust: float, direction_d
     shortfall = np.maximum(0, 1 - steadied / firmest)
     spread_deg = SUREST_DEG + (UNSUPPORTED_DEG - SUREST_DEG) * shortfall**2
     # The network repeats the pose model's errors on someone whom both have seen, so their agreement proves little.
-    least_deg = WIDTH_DEG * np.isin(heads.track, heads.track[heads.is_posed])
-    return np.clip(spread_deg * (1 - WALKING_HELP * walking_share(heads.speed_mps)), least_deg, 180)
+    shared_deg = (WIDTH_DEG - SUREST_DEG) * np.isin(heads.track, heads.track[heads.is_posed])
+    return np.minimum(180, spread_deg * (1 - WALKING_HELP * walking_share(heads.speed_mps)) + shared_deg)
 
 
 def personal_offset_rad(heads: Heads, pointing: np.ndarray, teaching: Teaching) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gazewise.core.errors import InputError
 from gazewise.scene.behaviour import prior_around
-from gazewise.scene.coverage import count_people
+from gazewise.scene.coverage import ENOUGH_WALKERS, count_people
 from gazewise.scene.directions import mean_deg, normalised
 from gazewise.scene.heads import Heads
 from gazewise.scene.model import Directions, Lesson, Weights, check_weights, walking_gap_deg
@@ -35,7 +35,9 @@ def learn(heads: Heads, progress: Progress, seed: int) -> tuple[Weights, list[Le
     pupils, teaching = heads.select(teaching.weight > 0), teaching.select(teaching.weight > 0)
     weights = teaching.weight * pupils.span_s
     is_held_out = np.isin(pupils.track, _hold_out(pupils.track, weights, rng))
-    trainer, done = Trainer(pupils.crops, ROUNDS * steps, rng), count(1)
+    people = count_people(pupils)
+    # Muon learns more from each crop, but from few people it learns the individuals, and then misreads strangers.
+    trainer, done = Trainer(pupils.crops, ROUNDS * steps, rng, use_muon=people >= ENOUGH_WALKERS), count(1)
 
     direction_deg, lessons, trust = teaching.direction_deg, [], 1.0
     for number in range(1, ROUNDS + 1):
@@ -50,7 +52,6 @@ def learn(heads: Heads, progress: Progress, seed: int) -> tuple[Weights, list[Le
         if HEADING_ROUNDS <= number < ROUNDS:
             # Fully anchored, a person's targets stay centred on the teachers', so mistakes cannot feed on themselves.
             direction_deg = follow_heads(pupils, likelihoods, teaching, anchoring=1.0)
-    people = count_people(pupils)
     return trainer.net.export() | {"trust": np.array(trust * people / (people + FEW_WALKERS))}, lessons
 
 
@@ -64,8 +65,8 @@ def infer(weights: Weights, heads: Heads, progress: Progress) -> Directions:
 
 
 def _study_crops(crops: int) -> float:
-    """More footage earns more study, though not in proportion: 420,000 for 50,000 crops, 1.1 million for 500,000."""
-    return min(100_000 + 1450 * np.sqrt(crops), MOST_PASSES * crops, MOST_STUDY_CROPS)
+    """More footage earns more study, though not in proportion: 430,000 for 50,000 crops, a million for 500,000."""
+    return min(160_000 + 1200 * np.sqrt(crops), MOST_PASSES * crops, MOST_STUDY_CROPS)
 
 
 def _hold_out(track: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

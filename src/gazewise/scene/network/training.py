@@ -21,13 +21,14 @@ RAREST = 0.003  # the least share that a direction is taken to have, which bound
 class Trainer:
     """One schedule of `steps` steps, which may be taken in several rounds with new targets."""
 
-    def __init__(self, crops: np.ndarray, steps: int, rng: np.random.Generator) -> None:
+    def __init__(self, crops: np.ndarray, steps: int, rng: np.random.Generator, use_muon: bool) -> None:
         with torch.random.fork_rng([]):
             torch.manual_seed(rng.integers(2**31))
             self.net = HeadNet()
         self.crops, self.rng = crops, rng
-        self.muon = Muon([each for each in self.net.parameters() if each.ndim == 4], WEIGHT_DECAY)
-        others = [each for each in self.net.parameters() if each.ndim < 4]
+        filters = [each for each in self.net.parameters() if use_muon and each.ndim == 4]
+        others = [each for each in self.net.parameters() if not use_muon or each.ndim < 4]
+        self.muon = Muon(filters, WEIGHT_DECAY)
         self.optimiser = torch.optim.AdamW(others, PEAK_RATE, weight_decay=WEIGHT_DECAY, fused=True)
         self.schedule = torch.optim.lr_scheduler.OneCycleLR(
             self.optimiser, PEAK_RATE, steps, pct_start=WARM_UP_SHARE, anneal_strategy="linear", cycle_momentum=False
