@@ -143,9 +143,12 @@ def _beyond_deg(direction_deg: np.ndarray, cabin: Cabin, zone: int) -> float:
 
 def _apart_deg(places_deg: np.ndarray, memory: np.ndarray) -> float:
     """How far the usual place lies from any place in this memory."""
-    squares = wrap_deg(places_deg[:, None] - memory["angles_deg"]) ** 2
-    comparable = np.isnan(squares).sum(axis=2) == np.isnan(places_deg).sum(axis=1)[:, None]
-    distances = np.where(comparable, np.sqrt(np.nansum(squares, axis=2)), np.inf)
     if not len(places_deg) or len(memory) < PLACE_TICKS or np.isnan(places_deg).all():
         return np.inf
-    return float(np.median(np.partition(distances, PLACE_TICKS - 1, axis=1)[:, PLACE_TICKS - 1]))
+    columns, nearest = np.ascontiguousarray(memory["angles_deg"].T), []
+    for place_deg in places_deg:
+        seen = ~np.isnan(place_deg)
+        squares = (wrap_deg(place_deg[seen, None] - columns[seen]) ** 2).sum(axis=0)
+        squares[np.isnan(squares)] = np.inf  # a tick that lacks one of the place's angles
+        nearest.append(np.partition(squares, PLACE_TICKS - 1)[PLACE_TICKS - 1])
+    return float(np.median(np.sqrt(nearest)))
