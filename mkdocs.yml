@@ -70,7 +70,7 @@ plugins:
           options:
             docstring_section_style: list
             # Leaves out what only gazewise itself calls.
-            filters: ["!^_", "!^(along_line_of_sight|arrays|blocks|describe|doubting|rounded_frames|unanswered)$"]
+            filters: ["!^_", "!^(along_line_of_sight|arrays|blocks|describe|doubting|rounded_frames|sightlines|unanswered)$"]
             heading_level: 3
             inherited_members: true
             members_order: source

@@ -20,7 +20,6 @@ from hmmlearn.base import BaseHMM
 from gazewise.core.chain import smooth_chain
 from gazewise.scene import behaviour
 from gazewise.scene.directions import normalised
-from gazewise.scene.formats.heads import write_heads
 from gazewise.scene.formats.models import write_scene_model
 from gazewise.scene.formats.tracks import write_tracks
 from gazewise.scene.methods import estimate_directions, learn_scene
@@ -58,7 +57,7 @@ def best_s(function, repeats=3):
 @cache
 def crowd_file(crops):
     crowd = simulate_crowd(crops // CROPS_PER_PERSON, seed=7)
-    write_heads(crowd.heads, FOLDER / f"{crops}.npz")
+    crowd.heads.save(FOLDER / f"{crops}.npz")
     return FOLDER / f"{crops}.npz", crowd.truth
 
 

@@ -11,7 +11,6 @@ from gazewise.cli import app
 from gazewise.core.errors import InputError
 from gazewise.scene import demo
 from gazewise.scene.analyze import analyze_scene
-from gazewise.scene.formats.heads import write_heads
 from gazewise.scene.formats.tracks import write_tracks
 from gazewise.scene.report import average_heads
 from gazewise.scene.score import score_directions
@@ -28,7 +27,7 @@ def run(*arguments):
 
 @pytest.fixture
 def heads_file(tmp_path):
-    write_heads(CROWD.heads, tmp_path / "heads.npz")
+    CROWD.heads.save(tmp_path / "heads.npz")
     return tmp_path / "heads.npz"
 
 
@@ -76,7 +75,7 @@ def test_a_model_that_does_not_suit_the_footage_is_told_so():
 def test_one_person_who_stands_is_enough_if_their_poses_are_known(tmp_path, monkeypatch):
     monkeypatch.setattr("gazewise.scene.network.method.MOST_STUDY_CROPS", 4000)
     crowd = simulate_crowd(1, standing_share=1, seed=1)
-    write_heads(replace(crowd.heads, pose_deg=crowd.direction_deg, hidden=crowd.frame % 20 == 0), tmp_path / "one.npz")
+    replace(crowd.heads, pose_deg=crowd.direction_deg, hidden=crowd.frame % 20 == 0).save(tmp_path / "one.npz")
     result = analyze_scene(tmp_path / "one.npz", tmp_path / "out")
     assert score_directions(tmp_path / "out", crowd.truth)["error_deg"] < 20
     assert "rest mostly on their poses" in result.warnings[0]

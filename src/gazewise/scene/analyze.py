@@ -6,19 +6,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gazewise.core.errors import InputError, about, needs_extra
+from gazewise.core.progress import Progress, silent
 from gazewise.files.output import claimed, refuse_overwriting
 from gazewise.files.tables import Source
 from gazewise.scene.coverage import check_agreement
 from gazewise.scene.footage.detectors import DEFAULT_DETECTOR
 from gazewise.scene.formats.heads import read_heads
-from gazewise.scene.formats.models import read_scene_model, write_scene_model
+from gazewise.scene.formats.models import read_scene_model
 from gazewise.scene.formats.sites import read_site
 from gazewise.scene.formats.tracks import read_tracks, write_tracks
 from gazewise.scene.heads import Heads
 from gazewise.scene.methods import DEFAULT_METHOD, estimate_directions, learn_scene, load_method
 from gazewise.scene.model import SceneModel
-from gazewise.scene.progress import Progress, silent
-from gazewise.scene.results import SCENE_FILES, SceneResult, check_folder, discard_scene, writing_scene
+from gazewise.scene.results import MODEL_FILE, SCENE_FILES, SceneResult, check_folder, discard_scene, writing_scene
 from gazewise.scene.site import Site
 from gazewise.scene.tracks import Tracks
 from gazewise.video.frames import Video, open_video
@@ -26,9 +26,7 @@ from gazewise.video.frames import Video, open_video
 if TYPE_CHECKING:
     from gazewise.scene.footage.read import Footage
 
-__all__ = ["analyze_scene", "learn_scene"]
-
-MODEL_FILE, TRACKS_FILE = "model.npz", "detected_tracks.txt"
+TRACKS_FILE = "detected_tracks.txt"
 ARROWS = ("blurred", "sharp")
 BOXES = {None: None, "bodies": False, "heads": True}
 
@@ -49,12 +47,31 @@ def analyze_scene(
     report: bool = True,
     progress: Progress = silent,
 ) -> SceneResult:
-    """Every head's direction, from heads, a heads file, a video or a folder of frames.
+    """Find the direction of every head that a fixed camera sees, learning from its footage alone.
 
-    The scene is learned from the source itself unless `model` is given. A video's people come from `tracks`, whose
-    `boxes` are "bodies" or "heads", or else from `detector`. With `pose`, the default method also reads them with a
-    pretrained pose model, which is fetched on first use. Files are written only with `output`, a folder; `arrows`,
-    "blurred" or "sharp", adds a video there.
+    Args:
+        source: A video, a folder of frames, a heads file or `Heads`.
+        output: A folder for the results. Without one, nothing is written.
+        tracks: The people in a video, as a MOTChallenge file or a table. Without them, people are detected.
+        boxes: Whether the tracks' boxes are `bodies` or `heads`. By default their shape tells.
+        detector: Another detector than the default: a model's name or folder, or `background`.
+        rate_hz: The frame rate, for a folder of frames.
+        site: A TOML file with the ground and the areas that people may look at.
+        method: `poster`, to compare the default with it.
+        pose: Whether the default method also learns from a pretrained pose model, which is fetched on first use.
+        model: A model that was learned from this camera, or its file. The scene is then not learned again.
+        arrows: `blurred` or `sharp`, to write a video with an arrow on each head.
+        report: Whether to write `report.html`.
+        progress: Called as each stage goes on.
+
+    Returns:
+        The direction of each crop, the looks at each area, and the model.
+
+    Examples:
+        >>> heads = gazewise.simulate_crowd(people=20).heads
+        >>> result = gazewise.analyze_scene(heads, method="poster")
+        >>> len(result.directions) == len(heads)
+        True
     """
     folder = None if output is None else Path(output)
     is_video = not isinstance(source, Heads) and Path(source).suffix.lower() != ".npz"
@@ -94,7 +111,7 @@ def analyze_scene(
             with about(name):
                 model = replace(learn_scene(heads, method, progress=progress), ground=ground)
             if folder:
-                write_scene_model(model, folder / MODEL_FILE)
+                model.save(folder / MODEL_FILE)
         estimate = estimate_directions(model, heads, progress)
         notes = (*(footage.notes if footage else ()), *check_agreement(heads, estimate.appearance_deg))
         result = SceneResult(heads, model, estimate, outlines, notes)
@@ -146,11 +163,7 @@ def _save(
     arrows: str | None,
     progress: Progress,
 ) -> None:
-    with writing_scene(result, folder):
-        if title:
-            from gazewise.scene.report import write_scene_report
-
-            write_scene_report(result, folder / "report.html", title)
+    with writing_scene(result, folder, title):
         if footage and arrows:
             from gazewise.scene.footage.arrows import write_arrows
 

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from gazewise.core.errors import InputError
+from gazewise.core.views import Viewable, counted
+from gazewise.files.output import atomic
 
 SIDE_PX = 24  # a coarse direction needs no more
 MAX_CROPS = 5_000_000  # 8.6 GB of pixels
@@ -17,14 +20,28 @@ FASTEST_MPS = 12.0  # a sprinter; a crowd that is faster was measured in another
 BLOCK_CROPS = 50_000  # bounds the memory of inference
 
 
-@dataclass(frozen=True)
-class Heads:
-    """Parallel arrays with a row for each crop, put in order of track and time, and crops scaled to 24 pixels.
+@dataclass(frozen=True, repr=False)
+class Heads(Viewable):
+    """Tracked heads, as arrays with a row for each crop. They are put in order of track and time.
 
-    `velocity_mps` and `ground_m` run to the image's right and away from the camera; an unknown velocity is NaN.
-    `image_px` is the head's centre, from the image's top left, and `bearing_deg` how far to the left of straight
-    ahead the camera looks to see it. `pose_deg` is the head's direction on the ground by a pretrained model, or NaN
-    where there is none. `hidden` is true where the crop does not show the head.
+    On the ground, the first axis runs to the image's right and the second away from the camera.
+
+    Attributes:
+        crops: RGB pictures of the heads, as uint8 of shape (N, height, width, 3). They are scaled to 24 pixels.
+        track: A whole number for each person.
+        time_s: Each crop's time.
+        velocity_mps: The person's velocity on the ground, or NaN where it is unknown.
+        image_px: The head's centre, from the image's top left.
+        ground_m: The person's place on the ground.
+        bearing_deg: How far to the left of straight ahead the camera looks to see the head.
+        pose_deg: The head's direction on the ground by a pretrained model, or NaN where there is none.
+        hidden: True where the crop does not show the head.
+
+    Examples:
+        >>> import numpy as np
+        >>> crops = np.zeros((2, 32, 32, 3), np.uint8)
+        >>> gazewise.Heads(crops, np.array([7, 7]), np.array([0.0, 0.1]), np.ones((2, 2)))
+        <Heads: 2 crops of 1 track>
     """
 
     crops: np.ndarray  # (N, height, width, 3) uint8 RGB
@@ -54,6 +71,18 @@ class Heads:
 
     def __len__(self) -> int:
         return len(self.track)
+
+    def _headline(self) -> str:
+        return f"{counted(len(self), 'crop')} of {counted(len(np.unique(self.track)), 'track')}"
+
+    def save(self, path: str | Path) -> None:
+        """Write a heads file, for `read_heads` or `gazewise scene`.
+
+        Args:
+            path: The `.npz` file to write.
+        """
+        with atomic(Path(path)) as scratch, scratch.open("wb") as file:
+            np.savez(file, allow_pickle=False, **self.arrays())
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) is not None}

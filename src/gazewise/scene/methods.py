@@ -7,10 +7,10 @@ from types import ModuleType
 import numpy as np
 
 from gazewise.core.errors import InputError, needs_extra
+from gazewise.core.progress import Progress, silent
 from gazewise.scene.coverage import check_coverage, check_curve
 from gazewise.scene.heads import Heads
 from gazewise.scene.model import Directions, SceneModel
-from gazewise.scene.progress import Progress, silent
 
 # Each module has learn(heads, progress, seed), infer(weights, heads, progress), MIRRORS and USES_POSE.
 METHODS = {"network": "gazewise.scene.network.method", "poster": "gazewise.scene.poster.method"}
@@ -31,7 +31,22 @@ def load_method(name: str) -> ModuleType:
 def learn_scene(
     heads: Heads, method: str = DEFAULT_METHOD, *, seed: int = 0, progress: Progress = silent
 ) -> SceneModel:
-    """Learn how heads look from this camera, with no labels: people mostly look where they walk."""
+    """Learn from a scene's people what each direction of the head looks like there.
+
+    Args:
+        heads: Tracked heads, most of them of people who walk.
+        method: The default, which needs the `scene` extra, or `poster`.
+        seed: For the random choices in learning.
+        progress: Called as the learning goes on.
+
+    Returns:
+        A model for `analyze_scene`'s `model`.
+
+    Examples:
+        >>> heads = gazewise.simulate_crowd(people=20).heads
+        >>> gazewise.learn_scene(heads, "poster").method
+        'poster'
+    """
     module, heads = load_method(method), heads.along_line_of_sight()
     warnings = check_coverage(heads if module.USES_POSE else replace(heads, pose_deg=None), module.MIRRORS)
     weights, curve = module.learn(heads, progress, seed)

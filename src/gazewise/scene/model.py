@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from gazewise.core.errors import InputError
+from gazewise.core.views import Viewable
 from gazewise.scene.behaviour import WALKING_MPS
 from gazewise.scene.directions import error_deg
 from gazewise.scene.ground import Ground
@@ -31,15 +33,45 @@ class Directions(NamedTuple):
     appearance_deg: np.ndarray  # from the crop alone
 
 
-@dataclass(frozen=True)
-class SceneModel:
-    """Applies to any footage from the camera that it was learned on. It holds no pictures."""
+@dataclass(frozen=True, repr=False)
+class SceneModel(Viewable):
+    """What was learned of a scene. It applies to any footage from the same camera, and holds no pictures.
+
+    Attributes:
+        method: The method that learned it.
+        weights: That method's arrays.
+        curve: The learning curve that the report shows.
+        warnings: What the footage that it was learned from lacked.
+        ground: How the image maps to the ground, if it was learned from a video.
+
+    Examples:
+        >>> heads = gazewise.simulate_crowd(people=20).heads
+        >>> model = gazewise.learn_scene(heads, "poster")
+        >>> model.save("square.npz")
+        >>> result = gazewise.analyze_scene(heads, model="square.npz")
+    """
 
     method: str
     weights: Weights
     curve: tuple[Lesson, ...] = ()
-    warnings: tuple[str, ...] = ()  # what the footage that it was learned from lacked
+    warnings: tuple[str, ...] = ()
     ground: Ground | None = None
+
+    def save(self, path: str | Path) -> None:
+        """Write the model, for `read_scene_model` or `--model`.
+
+        Args:
+            path: The `.npz` file to write.
+        """
+        from gazewise.scene.formats.models import write_scene_model
+
+        write_scene_model(self, path)
+
+    def _headline(self) -> str:
+        return f"method {self.method}"
+
+    def _details(self) -> tuple[str, ...]:
+        return self.warnings
 
 
 def walking_gap_deg(heads: Heads, appearance_deg: np.ndarray, among: np.ndarray | bool = True) -> float:

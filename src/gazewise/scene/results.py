@@ -14,7 +14,9 @@ import numpy as np
 import polars as pl
 
 from gazewise.core.errors import InputError
+from gazewise.core.views import Viewable
 from gazewise.files.exports import write_json, write_table
+from gazewise.files.output import claimed
 from gazewise.scene.areas import Finding, find_leader, measure_areas
 from gazewise.scene.attention import Sightlines
 from gazewise.scene.behaviour import STANDING_MPS, walking_share
@@ -24,11 +26,29 @@ from gazewise.scene.model import Directions, SceneModel
 from gazewise.scene.site import Area
 
 SUMMARY_VERSION = 1
+MODEL_FILE = "model.npz"
 SCENE_FILES = ("summary.json", "directions.csv", "areas.csv", "looks.csv", "report.html", "directions.mp4")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SceneResult:
+class SceneResult(Viewable):
+    """What `analyze_scene` found. `directions`, `areas` and `looks` are Polars tables.
+
+    Attributes:
+        heads: The tracked heads.
+        model: The model that was learned or given.
+        estimate: Each crop's direction and spread, as arrays.
+        outlines: The site's areas, in metres.
+        notes: Doubts about this footage. `warnings` has the model's too.
+
+    Examples:
+        >>> heads = gazewise.simulate_crowd(people=20).heads
+        >>> result = gazewise.analyze_scene(heads, method="poster")
+        >>> result
+        <SceneResult: ... crops of 20 tracks, method poster>
+        >>> result.save("square")
+    """
+
     heads: Heads
     model: SceneModel
     estimate: Directions
@@ -97,6 +117,26 @@ class SceneResult:
             "warnings": list(self.warnings),
         }
 
+    def save(self, folder: str | Path, *, report: bool = True) -> None:
+        """Write the tables, `summary.json`, the model and the report, as `gazewise scene` does.
+
+        Args:
+            folder: Where to write. An earlier scene's results there are replaced.
+            report: Whether to write `report.html`.
+        """
+        folder = Path(folder)
+        check_folder(folder)
+        with claimed(folder):
+            discard_scene(folder)
+            with writing_scene(self, folder, folder.resolve().name if report else None):
+                self.model.save(folder / MODEL_FILE)
+
+    def _headline(self) -> str:
+        return f"{self.heads._headline()}, {self.model._headline()}"
+
+    def _details(self) -> list[str | pl.DataFrame | None]:
+        return [*self.warnings, self.areas, self.directions]
+
 
 def check_folder(folder: Path) -> None:
     """Before any long work: can results go here, without replacing another kind's?"""
@@ -113,8 +153,8 @@ def discard_scene(folder: Path) -> None:
 
 
 @contextmanager
-def writing_scene(result: SceneResult, folder: Path) -> Iterator[None]:
-    """Write the tables, let the block add the rest, then seal the folder."""
+def writing_scene(result: SceneResult, folder: Path, title: str | None) -> Iterator[None]:
+    """Write the tables and, given a title, the report. Let the block add the rest, then seal the folder."""
     short = result.directions.with_columns(
         pl.col("^.*_deg$").round(2) % 360, pl.col("^.*_px$").round(1), pl.col("^.*_(m|mps)$").round(3)
     )
@@ -122,5 +162,9 @@ def writing_scene(result: SceneResult, folder: Path) -> Iterator[None]:
     for name, table in (("areas.csv", result.areas), ("looks.csv", result.looks)):
         if table is not None:
             write_table(table.with_columns(pl.col(pl.Float64).round(3)), folder / name)
+    if title:
+        from gazewise.scene.report import write_scene_report
+
+        write_scene_report(result, folder / "report.html", title)
     yield
     write_json(result.summary, folder / "summary.json")

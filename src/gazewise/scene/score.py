@@ -16,9 +16,20 @@ GUESS_DEG = 90.0  # the error charged for a missing direction
 
 
 def score_directions(directions: Source, labels: Source) -> dict[str, float]:
-    """Errors in degrees, over the labels that have a crop.
+    """Compare estimated head directions with labelled ones. Each label goes with the nearest crop of its track.
 
-    `directions` is a directions.csv, its folder or a result's table; `labels` has track, time_s and direction_deg.
+    Args:
+        directions: A result's `directions`, its `directions.csv` or its folder.
+        labels: A table of `track`, `time_s` and `direction_deg`.
+
+    Returns:
+        How many labels were matched, and the errors in degrees, beside those of the walking direction.
+
+    Examples:
+        >>> crowd = gazewise.simulate_crowd(people=20)
+        >>> result = gazewise.analyze_scene(crowd.heads, method="poster")
+        >>> gazewise.score_directions(result.directions, crowd.truth)["error_deg"] < 90
+        True
     """
     if is_path(directions) and Path(directions).is_dir():
         directions = Path(directions) / "directions.csv"

@@ -5,11 +5,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from gazewise.core.progress import Progress, silent
 from gazewise.scene.footage.read import Footage
 from gazewise.scene.footage.squares import frames_with_rows
 from gazewise.scene.ground import project
 from gazewise.scene.model import Directions
-from gazewise.scene.progress import Progress, silent
 from gazewise.video.frames import write_video
 
 ARROW_M = 1.2

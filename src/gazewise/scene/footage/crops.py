@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from gazewise.core.errors import InputError
+from gazewise.core.progress import Progress, silent
 from gazewise.scene.footage.background import Background
 from gazewise.scene.footage.squares import cut_square, frames_with_rows
 from gazewise.scene.heads import SIDE_PX
-from gazewise.scene.progress import Progress, silent
 from gazewise.scene.tracks import Tracks
 from gazewise.video.frames import Video
 

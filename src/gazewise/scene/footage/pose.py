@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
 
+from gazewise.core.progress import Progress, silent
 from gazewise.files.downloads import fetch_model
 from gazewise.scene.footage.crops import Guesses
 from gazewise.scene.footage.squares import cut_square, frames_with_rows
-from gazewise.scene.progress import Progress, silent
 from gazewise.scene.tracks import Tracks
 from gazewise.video.frames import Video
 from gazewise.video.networks import Network

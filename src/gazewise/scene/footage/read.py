@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gazewise.core.errors import InputError
+from gazewise.core.progress import Progress, silent
 from gazewise.scene.footage.crops import cut_heads
 from gazewise.scene.footage.hiding import find_hidden
 from gazewise.scene.footage.pose import guess_heads, read_poses
 from gazewise.scene.ground import Ground, project
 from gazewise.scene.heads import FASTEST_MPS, Heads
 from gazewise.scene.model import SceneModel
-from gazewise.scene.progress import Progress, silent
 from gazewise.scene.site import Site
 from gazewise.scene.tracks import Tracks, smooth_motion
 from gazewise.video.frames import Video

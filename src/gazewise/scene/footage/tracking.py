@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from gazewise.core.errors import InputError
+from gazewise.core.progress import Progress, silent
 from gazewise.scene.footage.detectors import DEFAULT_DETECTOR, Detector, load_detector
 from gazewise.scene.footage.linking import Sighting, link_sightings
-from gazewise.scene.progress import Progress, silent
 from gazewise.scene.tracks import Tracks
 from gazewise.video.frames import Video
 

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from gazewise.files.archives import Archive, open_archive
-from gazewise.files.output import atomic
 from gazewise.scene.heads import MAX_CROPS, SIDE_PX, Heads, check_crop_format, resize_crops
 
 CHUNK_BYTES = 1 << 24
@@ -15,17 +14,25 @@ MOST_WHOLE_BYTES = 1 << 31
 
 
 def read_heads(path: str | Path) -> Heads:
-    """Large crops are scaled down as they are read, so memory follows their number and not their size."""
+    """Read a heads file. Large crops are scaled down as they are read, so their size costs no memory.
+
+    Args:
+        path: An `.npz` file with the arrays of `Heads`, under the same names.
+
+    Returns:
+        The heads.
+
+    Examples:
+        >>> heads = gazewise.simulate_crowd(people=20).heads
+        >>> heads.save("heads.npz")
+        >>> len(gazewise.read_heads("heads.npz")) == len(heads)
+        True
+    """
     with open_archive(Path(path)) as archive:
         archive.require("crops", "track", "time_s", "velocity_mps")
         crops = _read_crops(archive)
         names = [field.name for field in fields(Heads)[1:] if field.name in archive.names]
         return Heads(crops, **{name: archive.read(name, 16 * MAX_CROPS) for name in names})
-
-
-def write_heads(heads: Heads, path: str | Path) -> None:
-    with atomic(Path(path)) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **heads.arrays())
 
 
 def _read_crops(archive: Archive) -> np.ndarray:

@@ -34,7 +34,17 @@ class _Description(Settings):
 
 
 def write_scene_model(model: SceneModel, path: str | Path) -> None:
-    """Save a learned scene, for `--model` or `read_scene_model`."""
+    """Save a learned scene, as `model.save(path)` does.
+
+    Args:
+        model: The model.
+        path: The `.npz` file to write.
+
+    Examples:
+        >>> heads = gazewise.simulate_crowd(people=20).heads
+        >>> model = gazewise.learn_scene(heads, "poster")
+        >>> gazewise.write_scene_model(model, "square.npz")
+    """
     description = {
         "format_version": FORMAT_VERSION,
         "method": model.method,
@@ -49,7 +59,21 @@ def write_scene_model(model: SceneModel, path: str | Path) -> None:
 
 
 def read_scene_model(path: str | Path) -> SceneModel:
-    """Load a model.npz. Nothing in it is unpickled or run."""
+    """Open a learned scene. Nothing in the file is unpickled or run.
+
+    Args:
+        path: A file from `SceneModel.save`, or the `model.npz` of `gazewise scene`.
+
+    Returns:
+        The model.
+
+    Examples:
+        >>> heads = gazewise.simulate_crowd(people=20).heads
+        >>> model = gazewise.learn_scene(heads, "poster")
+        >>> model.save("square.npz")
+        >>> gazewise.read_scene_model("square.npz").method
+        'poster'
+    """
     with open_archive(Path(path)) as archive:
         if "description" not in archive.names or len(archive.names) > MOST_ARRAYS:
             raise InputError("this is not a scene model; give the model.npz that `gazewise scene` wrote")

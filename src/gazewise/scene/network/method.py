@@ -5,6 +5,7 @@ from itertools import count
 import numpy as np
 
 from gazewise.core.errors import InputError
+from gazewise.core.progress import Progress
 from gazewise.scene.behaviour import prior_around
 from gazewise.scene.coverage import ENOUGH_WALKERS, count_people
 from gazewise.scene.directions import mean_deg, normalised
@@ -14,7 +15,6 @@ from gazewise.scene.network.evidence import doubt_heads, follow_heads
 from gazewise.scene.network.net import HeadNet
 from gazewise.scene.network.teachers import consult_teachers
 from gazewise.scene.network.training import BATCH, Trainer
-from gazewise.scene.progress import Progress
 
 MIRRORS = USES_POSE = True
 MOST_PASSES, MOST_STUDY_CROPS = 100, 3_000_000  # over the scene's crops, and crops studied in all

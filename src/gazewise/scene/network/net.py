@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from gazewise.core.progress import Progress, silent
 from gazewise.scene.directions import DIRECTIONS, DIRECTIONS_DEG, MIRRORED
 from gazewise.scene.model import Weights
 from gazewise.scene.processors import best_device, in_parallel
-from gazewise.scene.progress import Progress, silent
 
 HARMONICS = 4  # the output is a short Fourier series: smooth, and yet able to say "front or back"
 READ_BATCH = {"cpu": 128, "cuda": 8192}  # on a CPU, what stays in the cache

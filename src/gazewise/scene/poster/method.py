@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from gazewise.core.progress import Progress
 from gazewise.scene.directions import DIRECTIONS, mean_deg, normalised, spread_deg
 from gazewise.scene.heads import Heads
 from gazewise.scene.model import Directions, Lesson, Weights, check_weights, walking_gap_deg
 from gazewise.scene.poster import forest
 from gazewise.scene.poster.motion import Motion, build_motion
 from gazewise.scene.poster.propagation import propagate_beliefs
-from gazewise.scene.progress import Progress
 
 MIRRORS = USES_POSE = False
 ROUNDS = 3  # more rounds confirm the first ones' mistakes

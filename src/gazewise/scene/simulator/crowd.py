@@ -8,6 +8,7 @@ import polars as pl
 
 from gazewise.core.angles import wrap_deg
 from gazewise.core.errors import InputError
+from gazewise.core.views import Viewable, counted
 from gazewise.scene.ground import BODY_M, HEAD_LEVEL_M, Camera, project
 from gazewise.scene.heads import Heads
 from gazewise.scene.simulator.figures import draw_crops, dress
@@ -23,9 +24,23 @@ NECK_DEG, NECK_DEG_PER_S = 100.0, 170.0  # how far and how fast a head turns
 BODY_WIDTH_M = 0.55
 
 
-@dataclass(frozen=True)
-class Crowd:
-    """The truth, as parallel arrays in order of track and time. Tracks count from 0 and index `outfits`."""
+@dataclass(frozen=True, repr=False)
+class Crowd(Viewable):
+    """A simulated crowd, as arrays with a row for each person and frame. `heads` is the input, and `truth` the labels.
+
+    Attributes:
+        track: The person, counted from 0.
+        frame: The frame's number, at 10 frames a second.
+        ground_m: The person's place.
+        velocity_mps: Their velocity.
+        direction_deg: The true direction of their head.
+        outfits: Each person's looks, by track.
+        seed: For the noise in `heads`.
+
+    Examples:
+        >>> gazewise.simulate_crowd(people=20).truth.columns
+        ['track', 'time_s', 'direction_deg', 'speed_mps']
+    """
 
     track: np.ndarray
     frame: np.ndarray
@@ -34,6 +49,9 @@ class Crowd:
     direction_deg: np.ndarray
     outfits: np.ndarray
     seed: int
+
+    def _headline(self) -> str:
+        return f"{counted(len(self.outfits), 'track')} over {self.frame.max() / RATE_HZ:,.0f} s"
 
     @property
     def bearing_deg(self) -> np.ndarray:
@@ -68,7 +86,20 @@ class Crowd:
 
 
 def simulate_crowd(people: int = 150, standing_share: float = 0.25, seed: int = 0) -> Crowd:
-    """Each person is in view for about seven seconds, which is 70 crops."""
+    """Simulate people in a square, with the true direction of each head.
+
+    Args:
+        people: How many. Each is in view for about seven seconds, which is 70 crops.
+        standing_share: The share of them who stand still.
+        seed: Picks the crowd.
+
+    Returns:
+        The crowd, with `heads` to analyse and `truth` to score against.
+
+    Examples:
+        >>> gazewise.simulate_crowd(people=20).heads
+        <Heads: ... crops of 20 tracks>
+    """
     if people < 1 or not 0 <= standing_share <= 1:
         raise InputError("a crowd needs at least one person, and a standing_share from 0 to 1")
     rng = np.random.default_rng(seed)
