@@ -1,5 +1,6 @@
 """One drive, from its log to its tables, figures and report."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -209,28 +210,33 @@ def analyze_video(video: Path, folder: Path, options: DriveOptions, **finding: A
 
 def analyze_log(source: Source, options: DriveOptions) -> DriveResult:
     log, cabin = _read(source, options), options.cabin
-    with reading(source):
+    with reading(source), ThreadPoolExecutor(1) as pool:
         windows = with_whole_drive(options.windows, log.time_s[0], frame_ends(log.time_s)[-1], options.window_keys)
         seen = log.mirrored() if options.mirrored else log
         known = _known_zones(log, options)
         given: dict[str, Any] = {"start": options.calibration, "model": options.model, "lessons": options.lessons}
         estimate = run_method(options.method, seen, cabin, live=options.live, known=known, **given)
         estimate = replace(estimate, verdict=estimate.verdict.doubting(options.doubts))
+        finding = pool.submit(_alerts, log, estimate, options)  # on a second core
         glances = find_glances(log.time_s, estimate.zone, cabin.labels, roles_of(cabin))
         totals, zones, transitions = measure_drive(log, estimate, cabin, glances, windows, known)
-    ready = (estimate.state != WARMING_UP) & (True if estimate.poor is None else ~estimate.poor)
-    alerts = find_alerts(
-        *(log.time_s, estimate.zone, cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules),
-        yaw_rate_dps=turning_dps(log.yaw_rate_dps, log.steering_deg, log.speed_mps),
-        eye_openness=log.eye_openness,
-        probabilities=estimate.probabilities,
-    )
+    alerts = finding.result()
     is_trial = IS_TASK & (estimate.verdict.level != "poor")  # zones that cannot be relied on neither pass nor fail
     measures = judge_trials(totals, is_trial).with_columns(count_alerts(alerts, windows))
     summary = _summary(name_of(source), log, estimate, measures, options)
     summary["known_s"] = 0.0 if known is None else round(float((frame_ends(log.time_s) - log.time_s) @ (known >= 0)), 3)
     inputs = (*files_among(source), *options.inputs)
     return DriveResult(log, cabin, estimate, glances, alerts, measures, zones, transitions, summary, inputs)
+
+
+def _alerts(log: DriveLog, estimate: Estimate, options: DriveOptions) -> pl.DataFrame:
+    ready = (estimate.state != WARMING_UP) & (True if estimate.poor is None else ~estimate.poor)
+    return find_alerts(
+        *(log.time_s, estimate.zone, options.cabin, estimate.direction_deg, log.speed_mps, ready, options.alert_rules),
+        yaw_rate_dps=turning_dps(log.yaw_rate_dps, log.steering_deg, log.speed_mps),
+        eye_openness=log.eye_openness,
+        probabilities=estimate.probabilities,
+    )
 
 
 def _read(source: Source, options: DriveOptions) -> DriveLog:

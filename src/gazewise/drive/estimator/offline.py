@@ -1,6 +1,7 @@
 """The default method, on a whole log."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import pairwise
 
@@ -25,6 +26,7 @@ from gazewise.drive.estimator.verdict import doubts_of_fits, judge
 from gazewise.drive.log import DriveLog
 
 LONGEST_STRETCH_TICKS = 12_000  # twenty minutes: a longer drive is calibrated in parts
+THREADS = 2  # that answer stretches at once
 
 
 def estimate_zones(
@@ -44,17 +46,23 @@ def estimate_zones(
     answers, probabilities = np.empty(len(log), ANSWER), np.empty((len(log), cabin.other + 1), np.float32)
     if not len(memory):
         answers[:], probabilities[:] = (cabin.unknown, LOST, np.nan, np.nan), 1 / (cabin.other + 1)
-    calibration, answered, described = start, [], []
     first_sample, first_frame = np.r_[0, ticks[1:], len(samples)], np.r_[taken_at, len(log)]
-    for (first, stop), fit in zip(stretches, fits, strict=True):
-        own = samples[first_sample[first] : first_sample[stop]]
+
+    def answer(stretch: tuple[int, int], fit: Fit) -> range:
+        first, stop = first_sample[list(stretch)]
+        own, edges = samples[first:stop], first_frame[first : stop + 1]
         beliefs = corrected(follow_samples(own, fit.emissions), own, fit)
-        edges = first_frame[first_sample[first] : first_sample[stop] + 1]
         _answer_frames(frames, edges, beliefs, cabin.road, fit.emissions, answers, probabilities)
-        calibration = to_calibration(fit, cabin)
-        answered.append((fit, int(edges[-1] - edges[0])))
-        span = {"start_s": float(log.time_s[edges[0]]), "end_s": float(log.time_s[edges[-1] - 1])}
-        described.append(span | calibration.describe())
+        return range(edges[0], edges[-1])
+
+    with ThreadPoolExecutor(THREADS) as pool:  # compiled loops release the interpreter's lock
+        spans = list(pool.map(answer, stretches, fits))
+    calibrations, answered = [to_calibration(fit, cabin) for fit in fits], list(zip(fits, map(len, spans), strict=True))
+    described = [
+        {"start_s": float(log.time_s[span[0]]), "end_s": float(log.time_s[span[-1]])} | calibration.describe()
+        for span, calibration in zip(spans, calibrations, strict=True)
+    ]
+    calibration = calibrations[-1] if calibrations else start
 
     known_s = np.count_nonzero(memory["known"] != UNTOLD) / TICKS_PER_S
     doubts = [*doubts_of_fits(answered), *doubts_of_known(contradictions, known_s)]
