@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from gazewise.core.errors import InputError
-from gazewise.pipeline import study
+from gazewise.pipeline import study, study_plan
 from gazewise.pipeline.workers import on_cores
 
 CABIN = "[zones.road]\nyaw_deg = [-10, 10]\npitch_deg = [-5, {top}]\n"
@@ -86,7 +86,7 @@ def test_a_rerun_skips_only_what_is_finished_and_unchanged(logs, tmp_path, monke
         options |= change
         assert statuses(run(logs, output, **options)) == ["analysed"] * 3
         assert statuses(run(logs, output, **options)) == ["unchanged"] * 3
-    monkeypatch.setattr(study, "version", lambda package: "99")
+    monkeypatch.setattr(study_plan, "__version__", "99")
     assert statuses(run(logs, output, **options)) == ["analysed"] * 3
 
 
