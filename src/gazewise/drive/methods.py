@@ -88,7 +88,9 @@ def run_method(
     """
     method = check_method(name, live=live, start=start, model=model)
     module, function = (method.live if live and method.live else method.whole).split(":")
-    looks = None if known is None else known - (known + 1) * (known == cabin.unknown)  # unknown becomes -1
+    looks = None if known is None else known.copy()
+    if looks is not None:
+        looks[looks == cabin.unknown] = -1  # time that the user gave up on teaches nothing
     options = {"start": start, "model": model, "known": looks} | ({"lessons": lessons} if lessons and not live else {})
     run = getattr(import_module(f"gazewise.drive.{module}"), function)
     estimate = run(log, cabin, **{option: options[option] for option in method.takes if option in options})

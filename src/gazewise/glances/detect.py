@@ -16,7 +16,7 @@ from gazewise.glances.roles import UNKNOWN, Roles
 SHORTEST_GLANCE_S = 0.12  # anything briefer is the eyes passing through
 LONGEST_BLINK_S = 0.3  # a briefer loss inside one zone does not end the glance
 TIME_TOLERANCE_S = 1e-5  # above the rounding of a Unix time stamp, so that exactly 2 s is not "longer than 2 s"
-_GAP_FRAMES = 2.5  # at low rates, a step of this many frames is where a gap begins
+GAP_FRAMES = 2.5  # at low rates, a step of this many frames is where a gap begins
 _LOST = -1
 
 
@@ -42,7 +42,7 @@ def frame_timing(time_s: np.ndarray) -> tuple[float, float]:
     """The usual step between frames, and the longest step that is not a gap in the recording."""
     steps = np.diff(time_s)
     step_s = rough_median(steps) if len(steps) else 0.0
-    return step_s, max(LONGEST_BLINK_S, _GAP_FRAMES * step_s)
+    return step_s, max(LONGEST_BLINK_S, GAP_FRAMES * step_s)
 
 
 def frame_ends(time_s: np.ndarray) -> np.ndarray:

@@ -6,9 +6,7 @@ from gazewise.core.compiled import compiled, inlined
 from gazewise.drive.estimate import EYES_SHUT, HEAD_ONLY
 from gazewise.drive.estimator.follower import CLASSES
 from gazewise.drive.estimator.frames import Record
-from gazewise.glances.detect import rough_median
-
-GAP_S, GAP_STEPS = 0.3, 2.5  # a step between frames that is longer than both is missing rows
+from gazewise.glances.detect import GAP_FRAMES, LONGEST_BLINK_S, rough_median
 
 TALLY = np.dtype(
     [
@@ -24,7 +22,7 @@ TALLY = np.dtype(
 def count_frame(step_s: float, usual_step_s: float, answer: Record, probabilities: np.ndarray, tally: Record) -> None:
     """`step_s` is the time since the frame before."""
     tally.span_s += step_s
-    seconds = usual_step_s if step_s > max(GAP_S, GAP_STEPS * usual_step_s) else step_s
+    seconds = usual_step_s if step_s > max(LONGEST_BLINK_S, GAP_FRAMES * usual_step_s) else step_s
     if answer.zone < len(probabilities):
         tally.head_only_s += seconds * (answer.state == HEAD_ONLY)
         for zone in range(len(probabilities)):
